@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 #include <cstring>
+#include <span>
+#include <utility>
 
 #include "compiler/ir/shape.h"
 
@@ -180,21 +182,33 @@ class TileFetch {
     return span < gather_limit;
   }
 
-  /// Where the row would start if the subscripts that move along it were 0. There is no such place
-  /// if one of the others is out of range.
-  [[nodiscard]] std::optional<std::int64_t> row_origin(std::int64_t row,
-                                                       std::int64_t column) const {
-    std::int64_t origin = place(row, column);
+  /// Where each row from `top` on would start if the subscripts that move along it were 0. It is
+  /// negative if one of the others is out of range.
+  void find_row_origins(std::int64_t top, std::int64_t column,
+                        std::span<std::int64_t> origins) const {
+    std::int64_t first = place(top, column);
+    std::int64_t step = layout_.row_stride;
     for (const Bound& bound : lookup_.bounds) {
-      const std::int64_t first = position(bound, row, column);
-      const std::int64_t value = moves_along(bound) ? -first : value_at(bound, row, column);
-      if (first + value < 0 || first + value >= bound.size) return std::nullopt;
-      origin += value * bound.stride;
+      first -= position(bound, top, column) * bound.stride;
+      step -= planes_[bound.track].row_stride * bound.stride;
     }
-    return origin;
+    for (std::int64_t& origin : origins) origin = std::exchange(first, first + step);
+    for (const Bound& bound : lookup_.bounds) {
+      if (moves_along(bound)) continue;
+      const Plane values = values_of(bound).from(top, column, sizeof(T));
+      const std::int64_t start = position(bound, top, column);
+      const std::int64_t down = planes_[bound.track].row_stride;
+      for (std::int64_t row = 0; row < std::ssize(origins); ++row) {
+        const std::int64_t at =
+            start + row * down +
+            whole_number(*reinterpret_cast<const T*>(values.from(row, 0, sizeof(T)).data));
+        const bool is_inside = at >= 0 && at < bound.size && origins[row] >= 0;
+        origins[row] = is_inside ? origins[row] + at * bound.stride : -1;
+      }
+    }
   }
 
-  /// They count from `row_origin`.
+  /// They count from the origin of their row.
   void find_places(std::int64_t row, std::int64_t column, std::int64_t count,
                    Places& places) const {
     std::int64_t step = layout_.column_stride;
@@ -232,11 +246,15 @@ class TileFetch {
       return moves_along(bound) && moves_down(bound);
     });
     Places places;
+    constexpr std::int64_t batch = 64;
+    std::array<std::int64_t, batch> origins;
     for (std::int64_t row = 0; row < extent.rows; ++row) {
+      if (row % batch == 0)
+        find_row_origins(row, column, std::span(origins).first(std::min(batch, extent.rows - row)));
       if (row == 0 || rows_differ) find_places(row, column, extent.columns, places);
       if (row == 0 && !rows_differ && extent.rows > 2) lookup_.gather.find_windows(places);
-      if (const std::optional<std::int64_t> origin = row_origin(row, column)) {
-        gather_row(places, source_at(*origin).data, output_at(row, column));
+      if (const std::int64_t origin = origins[row % batch]; origin >= 0) {
+        gather_row(places, source_at(origin).data, output_at(row, column));
       } else {
         fill_outside({1, extent.columns}, row, column);
       }

@@ -88,6 +88,9 @@ BlockFunction block_function(Formula formula, DType arithmetic);
 /// ends with `finish_streaming`.
 BlockFunction streaming_block_function(Formula formula, DType arithmetic);
 
+/// It calculates in bytes. Null for a formula that can make something else of bools.
+BlockFunction logic_function(Formula formula);
+
 /// Copies between any strides, and converts as `store_element` does. An integer, a bool or a
 /// quantised value goes only to and from its own dtype, f32 and f64.
 using BlockCopy = void (*)(Extent extent, const Plane& destination, const Plane& source);

@@ -87,12 +87,15 @@ void gather_words(const Places& places, const std::byte* source, const std::byte
   const Tag<std::int32_t> di;
   const auto* const words = reinterpret_cast<const float*>(source);
   if (places.windowed) {
-    const std::int64_t last = places.count - offset_lanes;
-    for (std::int64_t at = 0; at < last + offset_lanes; at += offset_lanes) {
+    const auto take = [&](std::int64_t at, std::int64_t column) BENCHC_SIMD_LAMBDA {
       const auto within = hn::IndicesFromVec(d, hn::Load(di, &places.within[at]));
       hn::StoreU(hn::TableLookupLanes(hn::LoadU(d, words + places.windows[at]), within), d,
-                 elements<float>(destination) + std::min(at, last));
-    }
+                 elements<float>(destination) + column);
+    };
+    const std::int64_t last = places.count - offset_lanes;
+    std::int64_t at = 0;
+    for (; at < last; at += offset_lanes) take(at, at);
+    take(at, last);
     return;
   }
   std::int32_t filler = 0;

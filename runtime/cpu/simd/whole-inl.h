@@ -78,12 +78,70 @@ HWY_INLINE void store_number(D d, hn::Vec<D> value, Stored* destination) {
   }
 }
 
+/// Each of these converts the start of a row in full vectors of f32, and returns how far it came.
+/// Those of `int64_t` stop at the first number that needs more than 32 bits.
+template <class From, class To>
+HWY_INLINE std::int64_t convert_quickly(const From* /*from*/, std::int64_t /*count*/, To* /*to*/) {
+  return 0;
+}
+
+#if HWY_TARGET != HWY_SCALAR
+
+HWY_INLINE std::int64_t convert_quickly(const float* from, std::int64_t count, std::uint8_t* to) {
+  const Tag<float> d;
+  const Tag<std::uint8_t> bytes;
+  std::int64_t at = 0;
+  for (; at + lanes<std::uint8_t> <= count; at += lanes<std::uint8_t>) {
+    std::uint64_t zeros = 0;
+#pragma GCC unroll 4
+    for (int lane = 0; lane < lanes<std::uint8_t>; lane += lanes<float>) {
+      std::uint64_t bits = 0;
+      hn::StoreMaskBits(d, hn::LoadU(d, from + at + lane) == hn::Zero(d),
+                        reinterpret_cast<std::uint8_t*>(&bits));
+      zeros |= bits << lane;
+    }
+    const auto is_zero = hn::LoadMaskBits(bytes, reinterpret_cast<const std::uint8_t*>(&zeros));
+    hn::StoreU(hn::IfThenZeroElse(is_zero, hn::Set(bytes, 1)), bytes, to + at);
+  }
+  return at;
+}
+
+HWY_INLINE std::int64_t convert_quickly(const float* from, std::int64_t count, std::int64_t* to) {
+  const Tag<float> d;
+  const Tag<std::int64_t> wide;
+  const I32Tag<Tag<std::int64_t>> half;
+  std::int64_t at = 0;
+  for (; at + lanes<float> <= count; at += lanes<float>) {
+    const Vector<float> value = hn::LoadU(d, from + at);
+    if (!hn::AllTrue(d, hn::Abs(value) < hn::Set(d, 0x1p31F))) break;
+    const Vector<std::int32_t> whole = to_i32(d, value);
+    hn::StoreU(hn::PromoteTo(wide, hn::LowerHalf(half, whole)), wide, to + at);
+    hn::StoreU(hn::PromoteTo(wide, hn::UpperHalf(half, whole)), wide, to + at + lanes<double>);
+  }
+  return at;
+}
+
+HWY_INLINE std::int64_t convert_quickly(const std::int64_t* from, std::int64_t count, float* to) {
+  const Tag<std::int32_t> d;
+  std::int64_t at = 0;
+  for (; at + lanes<float> <= count; at += lanes<float>) {
+    const auto first = hn::BitCast(d, hn::LoadU(Tag<std::int64_t>(), from + at));
+    const auto second = hn::BitCast(d, hn::LoadU(Tag<std::int64_t>(), from + at + lanes<double>));
+    const auto low = hn::ConcatEven(d, second, first);
+    if (!hn::AllTrue(d, hn::ConcatOdd(d, second, first) == hn::BroadcastSignBit(low))) break;
+    hn::StoreU(hn::ConvertTo(Tag<float>(), low), Tag<float>(), to + at);
+  }
+  return at;
+}
+
+#endif
+
 /// One of the two types is f32 or f64, and the other is whole or quantised.
 template <class From, class To>
 HWY_INLINE void convert_whole_row(const From* from, std::int64_t count, To* to) {
   using T = std::conditional_t<sizeof(From) == 8 || sizeof(To) == 8, double, float>;
   const Tag<T> d;
-  std::int64_t at = 0;
+  std::int64_t at = convert_quickly(from, count, to);
   for (; at + lanes<T> <= count; at += lanes<T>)
     store_number(d, load_number(d, from + at), to + at);
   if (at == count) return;

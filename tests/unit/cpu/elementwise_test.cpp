@@ -115,8 +115,13 @@ TEST_P(Elementwise, CopiesBetweenAnyStridesAndDtypes) {
 }
 
 TEST_P(Elementwise, IntegersKeepTheEndsOfTheirRange) {
-  const std::vector<double> values{0x1p31 - 1, -0x1p31, 0x1p31, 0x1p53,    1 - 0x1p53,
-                                   -0x1p63,    0x1p63,  1e30,   -infinity, std::nan("")};
+  // Each stands among small numbers, for which whole vectors have a quicker conversion.
+  std::vector<double> values;
+  for (const double end : {0x1p31 - 1, -0x1p31, 0x1p31, 0x1p32, -0x1p32, 0x1p53, 1 - 0x1p53,
+                           -0x1p63, 0x1p63, 1e30, -infinity, std::nan("")}) {
+    values.push_back(end);
+    for (int small = 0; small < 4200; ++small) values.push_back(static_cast<double>(pick(-2, 2)));
+  }
   for (const DType real : {DType::f32, DType::f64}) {
     for (const DType whole : whole_dtypes) {
       const HostTensor input = tensor_of(real, values);
