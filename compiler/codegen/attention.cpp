@@ -140,6 +140,7 @@ constexpr std::string_view attention_body = R"(
 #else
       const T mixed[1] = {sum == 0 ? T(0) : result[i][j] / sum};
       store(mixed, out + out_offset(group * rows + row) + column);
+      if (column == 0) KEEP_LOG_TOTAL(group * rows + row, largest[i], sum);
 #endif
     }
   }
@@ -160,6 +161,7 @@ constexpr std::string_view merge_splits_body = R"(
   }
   if (sum != 0) mixed[0] /= sum;
   store(mixed, out + out_offset(row) + column);
+  if (column == 0) KEEP_LOG_TOTAL(row, peak, sum);
 )";
 
 /// How one launch divides attention among blocks.
@@ -240,6 +242,12 @@ SourceWriter write_attention_results(const Kernel& kernel, const AttentionLayout
   writer.constant("values", kernel.output().shape[3]);
   writer.constant("splits", layout.splits);
   write_row_layout(writer, "out", kernel.output(), layout.heads_per_group);
+  if (kernel.outputs.size() > 1)
+    write_row_layout(writer, "log", kernel.outputs[1], layout.heads_per_group);
+  writer.add(fmt::format("#define KEEP_LOG_TOTAL(row, peak, sum) {}\n",
+                         kernel.outputs.size() > 1
+                             ? "out1[log_offset(row)] = sum == 0 ? T(0) : peak + log(sum)"
+                             : "{}"));
   writer.team_reduction();
   return writer;
 }
@@ -283,10 +291,6 @@ bool suits_tensor_cores(const TensorRef& heads) {
          aligned_lanes(heads, heads.shape[3], strides) * size_of(heads.dtype) == vector_bytes;
 }
 
-const TensorRef* attention_mask(const Kernel& kernel) {
-  return kernel.inputs.size() > 3 ? &kernel.inputs[3] : nullptr;
-}
-
 Shape attention_bias_shape(const TensorRef& mask) {
   return {mask.strides[0] == 0 ? 1 : mask.shape[0], mask.strides[1] == 0 ? 1 : mask.shape[1],
           mask.shape[2], mask.shape[3]};
@@ -296,7 +300,7 @@ bool suits_fused_attention(const Kernel& kernel) {
   constexpr std::int64_t widest_head = 256;
   // A mask of one row must not grow into a copy that takes the memory.
   constexpr std::int64_t largest_bias = std::int64_t{1} << 29;
-  const auto& attention = std::get<AttentionKernel>(kernel.operation);
+  const AttentionKernel& attention = attention_of(kernel);
   const std::int64_t queries = kernel.inputs[0].shape[2];
   const std::int64_t keys = kernel.inputs[1].shape[2];
   if (const TensorRef* const mask = attention_mask(kernel)) {
@@ -308,7 +312,7 @@ bool suits_fused_attention(const Kernel& kernel) {
   if (attention.window && keys + *attention.window >= f32_whole_limit) return false;
   // cuDNN does not take a single key.
   return is_half(kernel.output().dtype) && std::min(keys, attention.window.value_or(keys)) > 1 &&
-         std::max(kernel.inputs[0].shape[3], kernel.output().shape[3]) <= widest_head;
+         std::max(kernel.inputs[0].shape[3], kernel.inputs[2].shape[3]) <= widest_head;
 }
 
 bool prefers_split_keys(const Kernel& kernel) {

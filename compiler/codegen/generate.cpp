@@ -10,6 +10,12 @@ CudaProgram generate(const Kernel& kernel) {
   return std::visit(Overloaded{
                         [&](const LoopKernel&) { return generate_loop(kernel); },
                         [&](const ScanKernel&) { return generate_scan(kernel); },
+                        [&](const ScatterKernel&) { return generate_scatter(kernel); },
+                        [&](const AttentionGradientKernel&) {
+                          return suits_fused_attention(kernel)
+                                     ? CudaProgram{}
+                                     : generate_attention_gradient(kernel);
+                        },
                         [&](const TopKKernel&) { return generate_top_k(kernel); },
                         [&](const QuantizedMatmulKernel&) {
                           return prefers_generated_quantized_matmul(kernel)

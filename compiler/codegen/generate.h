@@ -34,6 +34,7 @@ struct CudaProgram {
 CudaProgram generate(const Kernel& kernel);
 
 CudaProgram generate_loop(const Kernel& kernel);
+CudaProgram generate_scatter(const Kernel& kernel);
 CudaProgram generate_scan(const Kernel& kernel);
 CudaProgram generate_top_k(const Kernel& kernel);
 
@@ -47,15 +48,14 @@ bool has_few_quantized_rows(const Kernel& kernel);
 /// Whether it comes before even the library's narrow instructions.
 bool prefers_generated_quantized_matmul(const Kernel& kernel);
 
-/// These two stand in where cuDNN has no engine. The convolution includes its epilogue.
+/// These four stand in where cuDNN has no engine. The convolution includes its epilogue.
 CudaProgram generate_attention(const Kernel& kernel);
+CudaProgram generate_attention_gradient(const Kernel& kernel);
 CudaProgram generate_convolution(const Kernel& kernel);
+CudaProgram generate_filter_gradient(const Kernel& kernel);
 
-/// Null if it has none.
-const TensorRef* attention_mask(const Kernel& kernel);
-
-/// Whether cuDNN's fused attention can take this dtype, these sizes and this mask, once heads are
-/// padded.
+/// Whether cuDNN's fused attention, or its gradient, can take this dtype, these sizes and this
+/// mask, once heads are padded.
 bool suits_fused_attention(const Kernel& kernel);
 /// Whether it can take one of the operands where it is: each head is whole, aligned vectors.
 bool suits_tensor_cores(const TensorRef& heads);

@@ -152,6 +152,12 @@ Value builtin_full(const BuiltinCall& call) {
   return {Initializer{ConstantFill{*number}}};
 }
 
+Value builtin_weights(const BuiltinCall& call) {
+  Value weights = call.weights();
+  call.steps.charge_value(weights);
+  return weights;
+}
+
 Value builtin_load(const BuiltinCall& call) {
   const std::string& path = expect_string(call.arguments[0], "load: 'path'");
   return {Initializer{FileFill{(std::filesystem::path(call.folder) / path).string()}}};
@@ -169,6 +175,7 @@ const std::vector<Builtin>& all_builtins() {
       {"enumerate", {{"list"}, {"start", Value{std::int64_t{0}}}}, builtin_enumerate},
       {"float", {{"x"}}, builtin_float},
       {"gpus", {}, builtin_gpus},
+      {"weights", {}, builtin_weights},
       {"normal", {{"mean", Value{0.0}}, {"std", Value{1.0}}}, builtin_normal},
       {"uniform", {{"low", Value{0.0}}, {"high", Value{1.0}}}, builtin_uniform},
       {"randint", {{"low"}, {"high", Value{}}}, builtin_randint},

@@ -18,6 +18,7 @@ struct BuiltinCall {
   /// What the paths of `load` are relative to.
   const std::string& folder;
   std::function<int()> gpu_count;
+  std::function<Value()> weights;
 };
 
 /// A function that runs at compile time.

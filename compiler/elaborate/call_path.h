@@ -16,7 +16,7 @@ namespace benchc::elaborate {
 /// deep or too long stays in that of its caller.
 class CallPath {
  public:
-  void enter(std::string_view function);
+  void enter(std::string_view function, std::vector<NamedValue> library_arguments = {});
   void leave() { frames_.pop_back(); }
   void leave_all() { frames_.resize(1); }
 

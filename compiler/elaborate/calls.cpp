@@ -163,7 +163,8 @@ Value Interpreter::call_method(const dsl::Call& call) {
 
 Value Interpreter::use_member(const TensorMember& member, const std::vector<Value>& arguments) {
   const Value& tensor = arguments.front();
-  return member.run({arguments, draft_.graph.type_of(tensor.get_if<TensorValue>()->node),
+  const NodeId node = tensor.get_if<TensorValue>()->node;
+  return member.run({arguments, draft_.graph.type_of(node), draft_.graph.device_of(node),
                      [&](std::string_view op, Value argument) {
                        return call_op(*find_op(op), {tensor, std::move(argument)});
                      }});
@@ -182,11 +183,16 @@ Interpreter::Returned Interpreter::call_def(const Function& function, const dsl:
 
   const std::size_t caller = scopes_.current();
   scopes_.open(function.scope);
+  const int library = script_->imports.library;
+  const bool is_in_library = library != 0 && function.definition->name.location.file == library;
+  std::vector<NamedValue> kept;
   for (std::size_t i = 0; i < arguments.size(); ++i) {
+    if (is_in_library)
+      kept.push_back({std::string(function.parameters[i].name), arguments[i].value});
     bind(function.parameters[i].name, std::move(arguments[i]));
   }
   calls_.push_back({function.definition, location_});
-  draft_.graph.call_path().enter(function.definition->name.text);
+  draft_.graph.call_path().enter(function.definition->name.text, std::move(kept));
   Returned returned = execute(function.definition->body);
   draft_.graph.call_path().leave();
   calls_.pop_back();
@@ -198,10 +204,12 @@ Value Interpreter::call_builtin(const Builtin& builtin, const dsl::Call& call) {
   const std::vector<Value> arguments = builtin.variadic
                                            ? std::vector{gather_arguments(call, call.arguments)}
                                            : untraced(match_arguments(call, builtin.parameters));
-  return builtin.run({arguments, steps_, script_->source->file(location_.file).folder, [this] {
+  return builtin.run({arguments, steps_, script_->source->file(location_.file).folder,
+                      [this] {
                         draft_.asked_for_gpus = true;
                         return options_->gpu_count();
-                      }});
+                      },
+                      [this] { return draft_.graph.weights(); }});
 }
 
 void Interpreter::require_tensors_allowed() const {

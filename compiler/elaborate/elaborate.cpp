@@ -8,6 +8,8 @@
 #include "compiler/elaborate/case_walker.h"
 #include "compiler/elaborate/limits.h"
 #include "compiler/ir/script_mistake.h"
+#include "compiler/ops/grad.h"
+#include "compiler/passes/graph_passes.h"
 #include "dsl/spelling.h"
 
 namespace benchc {
@@ -65,6 +67,21 @@ struct CaseSet::State {
   std::size_t case_count = 0;
 };
 
+namespace {
+
+/// An op without a gradient is a mistake in the script, so it is found before anything runs.
+void check_gradients(const Graph& graph) {
+  const auto call = std::ranges::find_if(graph.nodes, is_grad_call);
+  if (call == graph.nodes.end()) return;
+  try {
+    count_flop(differentiate(graph, Mode::eager));
+  } catch (const ScriptMistake& mistake) {
+    throw dsl::Diagnostic(call->location, mistake.what());
+  }
+}
+
+}  // namespace
+
 Case CaseSet::State::finish_case(const Benchmark& benchmark, CaseState& state) const {
   elaborate::CaseDraft& draft = state.interpreter.draft();
   if (!draft.skip_reason && draft.graph.op_count() == 0) {
@@ -96,6 +113,7 @@ void CaseSet::State::check_cases(const Benchmark& benchmark) {
   baselines.emplace_back();
   CaseWalker(benchmark, options, overrides).for_each([&](CaseState& state) {
     const Case draft = finish_case(benchmark, state);
+    if (!draft.skip_reason) check_gradients(draft.graph);
     const elaborate::SettingsBuilder& settings = state.interpreter.draft().settings;
     case_count += devices_for(draft, settings.on_all_devices()).size();
     if (case_count > elaborate::max_cases) {

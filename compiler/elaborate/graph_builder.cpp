@@ -9,6 +9,7 @@
 #include "compiler/elaborate/limits.h"
 #include "compiler/ir/script_mistake.h"
 #include "compiler/ops/dropout.h"
+#include "compiler/ops/grad.h"
 #include "compiler/ops/op.h"
 
 namespace benchc::elaborate {
@@ -34,7 +35,31 @@ Value GraphBuilder::apply(const OpDefinition& op, const std::vector<Value>& argu
   for (NodeId id = before; id < graph_.size(); ++id) flop_ += count_flop(graph_, id);
   const auto* list = results.get_if<List>();
   count_ops(list != nullptr ? std::ssize(**list) : 1);
-  return results;
+  if (before == graph_.size()) return results;
+  if (is_grad_call(graph_[before]) && ++grad_calls_ > max_grad_calls)
+    throw ScriptMistake(too_many_grad_calls);
+  return update_inputs(graph_.size() - 1) ? (*list)->front() : results;
+}
+
+bool GraphBuilder::update_inputs(NodeId last_result) {
+  const Node last = graph_[last_result];
+  bool updates = false;
+  for (std::uint32_t result = 1; result <= last.result; ++result) {
+    const std::optional<std::size_t> operand = last.op->updated_input(result);
+    if (!operand) continue;
+    update(last.inputs[*operand], {TensorValue{last_result - last.result + result}}, last.device,
+           last.location);
+    updates = true;
+  }
+  return updates;
+}
+
+Value GraphBuilder::weights() const {
+  std::vector<Value> weights;
+  for (const NodeId id : graph_.declarations) {
+    if (graph_[id].declaration->role == Role::weight) weights.push_back({TensorValue{id}});
+  }
+  return make_list(std::move(weights));
 }
 
 NodeId GraphBuilder::iteration_count(Device device, Location location) {
@@ -111,6 +136,8 @@ Graph GraphBuilder::finish() && {
   names_.resize(graph_.size());
   std::vector<bool> is_read(graph_.size());
   for (const Node& node : graph_.nodes) {
+    // A loss stays an output.
+    if (is_grad_call(node)) continue;
     for (const NodeId input : node.inputs) is_read[input] = true;
   }
   for (const auto& output : outputs_) is_read[output.first] = true;

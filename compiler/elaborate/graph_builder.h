@@ -18,6 +18,9 @@ namespace benchc::elaborate {
 class GraphBuilder {
  public:
   [[nodiscard]] const TensorType& type_of(NodeId node) const { return graph_[node].type; }
+  [[nodiscard]] Device device_of(NodeId node) const { return graph_[node].device; }
+  /// A list of those declared so far.
+  [[nodiscard]] Value weights() const;
   [[nodiscard]] std::int64_t op_count() const { return op_count_; }
   /// New nodes take their scope from it.
   CallPath& call_path() { return call_path_; }
@@ -41,6 +44,8 @@ class GraphBuilder {
   void name_unnamed(const Value& value, std::string_view name);
   /// The buffer that counts the iterations on that device, for the ops that draw random numbers.
   NodeId iteration_count(Device device, Location location);
+  /// Carries out the updates that an op makes of its inputs, and says whether there were any.
+  bool update_inputs(NodeId last_result);
   void count_ops(std::int64_t count);
   /// Gives the nodes made since the last time their scope, and room for a name.
   void adopt_new_nodes();
@@ -54,6 +59,7 @@ class GraphBuilder {
   std::vector<std::string_view> names_;
   std::vector<std::pair<NodeId, std::string_view>> outputs_;
   std::int64_t op_count_ = 0;
+  std::int64_t grad_calls_ = 0;
   /// Summed only to find the line where they overflow.
   FlopCounts flop_;
   std::int64_t declared_bytes_ = 0;

@@ -52,6 +52,7 @@ const std::vector<TensorMember>& all_members() {
   static const std::vector<TensorMember> members{
       {"shape", {}, [](Call call) { return make_integer_list(call.type.shape); }},
       {"dtype", {}, [](Call call) { return Value{call.type.dtype}; }},
+      {"device", {}, [](Call call) { return Value{call.device}; }},
       {"ndim", {}, member_rank},
       {"T", {}, member_reversed},
       {"mT", {}, member_matrix_transpose},

@@ -14,6 +14,7 @@ struct MemberCall {
   /// One for each parameter, of which the tensor is the first.
   const std::vector<Value>& arguments;
   TensorType type;
+  Device device;
   /// Applies an op to the tensor and one more argument.
   std::function<Value(std::string_view op, Value argument)> apply;
 };

@@ -20,18 +20,13 @@ bool is_strided_view(const Node& node) {
          !traits_of(node).repeats;
 }
 
-void make_state(Node& node, Device device) {
+void make_state(Node& node) {
   if (node.declaration->role == Role::tensor) {
     throw ScriptMistake(
         fmt::format("an iteration never changes its inputs; declare '{}' as a weight or a buffer",
                     dsl::abbreviate(node.declaration->name)));
   }
   node.is_state = true;
-  if (node.declaration->placed) return;
-  Declaration placed = *node.declaration;
-  placed.placed = true;
-  node.declaration = std::make_shared<const Declaration>(std::move(placed));
-  node.device = device;
 }
 
 }  // namespace
@@ -73,7 +68,8 @@ void State::update(Graph& graph, NodeId target, const Value& value, Device devic
         graph[viewed].op->name()));
   }
   if (!declaration_of_.contains(viewed)) {
-    make_state(graph.nodes[viewed], device);
+    make_state(graph.nodes[viewed]);
+    graph.give_home(viewed, device);
     declaration_of_[viewed] = latest_[viewed] = viewed;
   }
   const NodeId declaration = declaration_of_.at(viewed);

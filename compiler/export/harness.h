@@ -4,8 +4,9 @@
 
 namespace benchc::exporter {
 
-/// The text of harness.py, and of quantized.py.
+/// The text of harness.py, of quantized.py and of training.py.
 std::string_view harness_text();
 std::string_view quantized_text();
+std::string_view training_text();
 
 }  // namespace benchc::exporter

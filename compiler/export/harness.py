@@ -41,6 +41,7 @@ class Model(torch.nn.Module):  # type: ignore[misc, unused-ignore]
         super().__init__()
         self.dense_masks: dict[str, torch.Tensor] = {}
         self.eager_masks: dict[str, torch.Tensor] = {}
+        self.steps: list[Callable[..., None]] = []
 
     def causal_mask(self, kind: str, *qkv: torch.Tensor, window: int = 0) -> torch.Tensor:
         """Aligns the last query with the last key. An untimed eager iteration makes each kind."""
@@ -70,6 +71,7 @@ class Declared:
     initializer: tuple[Any, ...]
     variable: str
     is_state: bool = False
+    has_gradient: bool = False
     convert: Callable[[torch.Tensor], torch.Tensor] | None = None
     """It makes a quantised tensor of f32 values."""
 
@@ -114,6 +116,8 @@ class Case:
     threads: int | None = None
     timing: Timing = Timing()
     is_random: bool = False
+    trains: bool = False
+    optimizers: list[Callable[[Model], Callable[..., None]]] = field(default_factory=list)
 
     @property
     def gpus(self) -> list[str]:
@@ -258,12 +262,14 @@ class Workload:
             fill(values, initializer, seed * 1_000_003 + each.ordinal)
             if each.convert is not None:
                 tensor.copy_(each.convert(values))
+            tensor.requires_grad_(each.has_gradient)
             if each.role != "tensor":
                 self.model.register_buffer(each.variable, tensor)
                 continue
             self.inputs.append(tensor)
             if each.initializer[0] in ("normal", "uniform", "random"):
                 self.random_inputs.append((tensor, each))
+        self.model.steps = [optimizer(self.model) for optimizer in case.optimizers]
         self.first_state = [self.model.get_buffer(each.variable).clone() for each in case.state]
         self.evictors: list[torch.Tensor] = []
         if case.timing.cache == "cold":
@@ -281,24 +287,37 @@ class Workload:
         vars(other).pop("compiled", None)
         other.model = self.case.model().eval()
         for name, tensor in self.model.named_buffers():
+            if tensor.dim() == 4:
+                copied = tensor.clone(memory_format=torch.channels_last)
+                tensor = copied.requires_grad_(tensor.requires_grad)
             other.model.register_buffer(name, tensor)
-        other.model.to(memory_format=torch.channels_last)
-        for each in self.case.state:  # It stays shared, so that it is reset and compared.
-            other.model.register_buffer(each.variable, self.model.get_buffer(each.variable))
+        other.model.steps = [optimizer(other.model) for optimizer in self.case.optimizers]
         return other
+
+    def laid_out_for(self, variant: str) -> Workload:
+        return self.channels_last if variant.endswith(CHANNELS_LAST) else self
 
     @cached_property
     def compiled(self) -> Callable[..., Sequence[torch.Tensor]]:
         # PyTorch files what it compiled under the code object, so each layout needs its own.
         forward = type(self.model).forward
         own_forward = types.FunctionType(forward.__code__.replace(), forward.__globals__)
-        options = {"freezing": self.case.mode == "frozen", "max_autotune": self.case.autotune}
+        trains = self.case.trains
+        freezes = self.case.mode == "frozen" and not trains
+        # The call that starts the backward pass ends a graph. That pass is compiled too.
         compiled: Callable[..., Sequence[torch.Tensor]] = torch.compile(
-            types.MethodType(own_forward, self.model), dynamic=False, fullgraph=True
+            types.MethodType(own_forward, self.model), dynamic=False, fullgraph=not trains
         )
-        with torch._inductor.config.patch(options):
-            compiled(*self.inputs)
+        with torch._inductor.config.patch(
+            {"freezing": freezes, "max_autotune": self.case.autotune}
+        ):
+            self.iteration_of(compiled)()
         return compiled
+
+    def iteration_of(self, forward: Callable[..., Sequence[torch.Tensor]]) -> Iteration:
+        if self.case.trains:
+            forward = torch.enable_grad()(forward)
+        return lambda: forward(*self.inputs)
 
     def wait(self) -> None:
         for device in self.case.gpus:
@@ -327,17 +346,18 @@ Iteration = Callable[[], Sequence[torch.Tensor]]
 
 
 def prepare_eager(work: Workload) -> Iteration:
-    return lambda: work.model.forward(*work.inputs)
+    return work.iteration_of(work.model.forward)
 
 
 def prepare_compile(work: Workload) -> Iteration:
-    compiled = work.compiled
-    return lambda: compiled(*work.inputs)
+    return work.iteration_of(work.compiled)
 
 
 def prepare_script(work: Workload) -> Iteration:
     if not hasattr(torch.jit, "optimize_for_inference"):
         raise Unsupported("this PyTorch has no TorchScript")
+    if work.case.trains:
+        raise Unsupported("TorchScript does not trace a backward pass")
     if work.case.state:
         raise Unsupported("TorchScript would freeze what the case updates")
     traced = torch.jit.trace(work.model, tuple(work.inputs), check_trace=False)
@@ -416,6 +436,8 @@ def open_onnx_session(work: Workload, names: list[str]) -> Any:
 def prepare_onnx(work: Workload) -> Iteration:
     if len(work.case.devices) != 1:
         raise Unsupported("ONNX Runtime needs the whole case on one device")
+    if work.case.trains:
+        raise Unsupported("an ONNX model has no backward pass")
     if work.case.state:
         raise Unsupported("an ONNX model cannot update its weights")
     names = [f"input_{i}" for i in range(len(work.inputs))]
@@ -464,12 +486,11 @@ def variants_of(case: Case) -> list[str]:
 
 
 def prepare(work: Workload, variant: str) -> Iteration:
-    if variant.endswith(CHANNELS_LAST):
-        work = work.channels_last
+    work = work.laid_out_for(variant)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         if "causal_mask" in work.model.forward.__code__.co_names:
-            work.model(*work.inputs)
+            prepare_eager(work)()
         iteration = VARIANTS[variant.removesuffix(CHANNELS_LAST)](work)
         iteration()
     work.wait()
@@ -645,6 +666,7 @@ def run_variant(case: Case, variant: str, options: argparse.Namespace) -> dict[s
         start = time.perf_counter()
         iteration = prepare(work, variant)
         setup = time.perf_counter() - start
+        work = work.laid_out_for(variant)
         if options.compare:
             return compare(work, iteration, options.compare)
         return {"status": "ok", "setup_seconds": setup, **measure(work, iteration)}

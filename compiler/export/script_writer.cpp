@@ -10,8 +10,10 @@
 #include "compiler/export/harness.h"
 #include "compiler/export/python.h"
 #include "compiler/export/torch_model.h"
+#include "compiler/export/torch_training.h"
 #include "compiler/ir/overloaded.h"
 #include "compiler/ops/op.h"
+#include "compiler/passes/graph_passes.h"
 #include "compiler/passes/pipeline.h"
 
 namespace benchc::exporter {
@@ -40,18 +42,19 @@ std::string python_initializer(const Initializer& initializer) {
                     initializer);
 }
 
-std::string python_declarations(const Graph& graph) {
+std::string python_declarations(const Graph& graph, const TorchTraining& training) {
   std::string text = "[\n";
   for (const NodeId id : graph.declarations) {
     const Node& node = graph[id];
     const Declaration& declared = *node.declaration;
     const DType dtype = node.type.dtype;
     text += fmt::format(
-        "                Declared({}, {}, {}, {}, {}, {}, {}, {}{}{}),\n",
+        "                Declared({}, {}, {}, {}, {}, {}, {}, {}{}{}{}),\n",
         python_string(to_string(declared.role)), python_string(declared.name), declared.ordinal,
         python_dtype(dtype), to_string(node.type.shape), python_string(to_string(node.device)),
         python_initializer(declared.initializer), python_string(variable_of(graph, id)),
         node.is_state ? ", is_state=True" : "",
+        training.is_recorded(id) ? ", has_gradient=True" : "",
         is_quantized(dtype)
             ? fmt::format(R"(, convert=lambda x: to_quantized(x, "{}"))", to_string(dtype))
             : "");
@@ -82,7 +85,9 @@ std::vector<std::string> changed_settings(const Settings& settings,
   return keywords;
 }
 
-std::vector<std::string> case_keywords(const Graph& graph, const Settings& settings) {
+std::vector<std::string> case_keywords(const Graph& graph, const Case& bench_case) {
+  const Settings& settings = bench_case.settings;
+  const TorchTraining training(graph);
   std::vector<std::string> outputs;
   outputs.reserve(graph.outputs.size());
   for (const GraphOutput& output : graph.outputs) outputs.push_back(python_string(output.name));
@@ -93,11 +98,13 @@ std::vector<std::string> case_keywords(const Graph& graph, const Settings& setti
     devices.insert(python_string(to_string(node.device)));
     dtypes.insert(python_string(to_string(node.type.dtype)));
   }
-  std::vector<std::string> keywords{"declarations=" + python_declarations(graph),
-                                    fmt::format("outputs=[{}]", fmt::join(outputs, ", ")),
-                                    fmt::format("devices=[{}]", fmt::join(devices, ", ")),
-                                    fmt::format("dtypes=[{}]", fmt::join(dtypes, ", ")),
-                                    fmt::format("flop={}", count_flop(graph).total())};
+  std::vector<std::string> keywords{
+      "declarations=" + python_declarations(graph, training),
+      fmt::format("outputs=[{}]", fmt::join(outputs, ", ")),
+      fmt::format("devices=[{}]", fmt::join(devices, ", ")),
+      fmt::format("dtypes=[{}]", fmt::join(dtypes, ", ")),
+      fmt::format("flop={}",
+                  count_flop(differentiate(bench_case.graph, settings.plan.mode)).total())};
   for (std::string& keyword :
        changed_settings(settings, {"items", "mode", "graph", "autotune", "threads"})) {
     keywords.push_back(std::move(keyword));
@@ -111,6 +118,9 @@ std::vector<std::string> case_keywords(const Graph& graph, const Settings& setti
                           [](const Node& node) { return traits_of(node).is_random; })) {
     keywords.emplace_back("is_random=True");
   }
+  if (training.trains()) keywords.emplace_back("trains=True");
+  if (const std::vector<std::string> optimizers = training.optimizers(); !optimizers.empty())
+    keywords.push_back(fmt::format("optimizers=[{}]", fmt::join(optimizers, ", ")));
   return keywords;
 }
 
@@ -129,9 +139,9 @@ void ScriptWriter::add(const Case& bench_case, const std::string& label) {
   if (bench_case.skip_reason) {
     cases_ += fmt::format("{}skip={}", separator, python_string(*bench_case.skip_reason));
   } else {
-    const Graph graph = graph_as_written(bench_case.graph, bench_case.settings.plan.mode);
+    const Graph graph = graph_with_grad_calls(bench_case.graph, bench_case.settings.plan.mode);
     cases_ += fmt::format("{0}model={1}{0}{2}", separator, class_for(graph),
-                          fmt::join(case_keywords(graph, bench_case.settings), separator));
+                          fmt::join(case_keywords(graph, bench_case), separator));
   }
   cases_ += ",\n        ),\n";
 }
@@ -143,13 +153,18 @@ std::string ScriptWriter::text() const {
   const bool quantizes = classes_.find("quantize") != std::string::npos ||
                          classes_.find("product_as(") != std::string::npos ||
                          cases_.find("to_quantized") != std::string::npos;
-  const std::string_view helpers = quantized_text().substr(quantized_text().find("\n# ") + 1);
+  std::string helpers;
+  // The harness has their imports, which end at their first comment.
+  const auto add = [&](std::string_view module) {
+    helpers += fmt::format("{}\n\n", module.substr(module.find("\n# ") + 1));
+  };
+  if (quantizes) add(quantized_text());
+  if (cases_.find("trains=True") != std::string::npos) add(training_text());
   return fmt::format(
       "{}{}{}def all_cases():\n    return [\n{}    ]\n\n\n"
       "# The rest is the same in every exported script.\n{}\n\n"
       "if __name__ == \"__main__\":\n    sys.exit(main(all_cases()))\n",
-      harness.substr(0, place), quantizes ? fmt::format("{}\n\n", helpers) : "", classes_, cases_,
-      harness.substr(place + marker.size()));
+      harness.substr(0, place), helpers, classes_, cases_, harness.substr(place + marker.size()));
 }
 
 }  // namespace benchc::exporter

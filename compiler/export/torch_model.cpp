@@ -7,6 +7,8 @@
 #include <span>
 #include <vector>
 
+#include "compiler/export/torch_training.h"
+#include "compiler/ops/grad.h"
 #include "compiler/ops/op.h"
 #include "compiler/ops/torch_call.h"
 
@@ -39,6 +41,87 @@ class Temporaries {
   int count_ = 0;
 };
 
+/// Writes the method `forward`, a line for each op.
+class ForwardWriter {
+ public:
+  explicit ForwardWriter(const Graph& graph)
+      : graph_(graph), training_(graph), temporaries_(graph), names_(graph.size()) {}
+
+  std::string text() && {
+    for (NodeId id = 0; id < graph_.size(); ++id) add(id);
+    std::vector<std::string> results;
+    results.reserve(graph_.outputs.size());
+    for (const GraphOutput& output : graph_.outputs) {
+      results.push_back(unrecorded(output.node) +
+                        (graph_[output.node].declaration ? ".clone()" : ".contiguous()"));
+    }
+    return fmt::format("    def forward({}):\n{}        return ({}{})\n", parameters_, body_,
+                       fmt::join(results, ", "), results.size() == 1 ? "," : "");
+  }
+
+ private:
+  void add(NodeId id) {
+    const Node& node = graph_[id];
+    if (node.declaration) {
+      const bool is_input = node.declaration->role == Role::tensor;
+      names_[id] = (is_input ? "" : "self.") + variable_of(graph_, id);
+      if (is_input) parameters_ += ", " + names_[id];
+    } else if (is_number(node)) {
+      names_[id] = node.op->torch({graph_, node, {}});
+    } else if (const std::optional<std::size_t> optimizer = training_.optimizer_of(id)) {
+      // torch.optim updates a weight where it is.
+      if (traits_of(node).overwrites) names_[id] = names_[node.inputs[0]];
+      if (!is_grad_call(node)) return;
+      add_line(fmt::format("self.steps[{}]({}, retain={})", *optimizer, names_[node.inputs[0]],
+                           python_bool(training_.retains(id))),
+               node);
+    } else {
+      if (node.result == 0) add_op(id);
+      if (training_.starts_recording(id))
+        add_line(fmt::format("{0} = {0}.detach().requires_grad_()", names_[id]), node);
+    }
+  }
+
+  void add_op(NodeId id) {
+    const Node& node = graph_[id];
+    const std::span results(&names_[id], graph_.result_count(id));
+    bool records = is_grad_call(node);
+    for (NodeId result = id; result < id + results.size(); ++result) {
+      records = records || (training_.is_recorded(result) && !training_.starts_recording(result));
+    }
+    std::vector<std::string> inputs(node.inputs.size());
+    std::ranges::transform(node.inputs, inputs.begin(), [&](NodeId input) {
+      return records ? names_[input] : unrecorded(input);
+    });
+    const std::string value = is_grad_call(node)
+                                  ? fmt::format("grad({}, [{}], retain={})", inputs[0],
+                                                fmt::join(std::span(inputs).subspan(1), ", "),
+                                                python_bool(training_.retains(id)))
+                                  : node.op->torch({graph_, node, inputs});
+    for (NodeId result = id; std::string & name : results)
+      name = temporaries_.assign(result++, node.inputs);
+    add_line(fmt::format("{} = {}", fmt::join(results, ", "), value), node);
+  }
+
+  void add_line(const std::string& statement, const Node& node) {
+    body_ += fmt::format("        {}  # line {}: {}\n", statement, node.location.line,
+                         to_string(node.type));
+  }
+
+  /// A weight that an optimiser has updated is still the tensor that autograd records.
+  [[nodiscard]] std::string unrecorded(NodeId id) const {
+    const bool is_recorded = training_.is_recorded(id) || training_.optimizer_of(id);
+    return names_[id] + (is_recorded ? ".detach()" : "");
+  }
+
+  const Graph& graph_;
+  TorchTraining training_;
+  Temporaries temporaries_;
+  std::vector<std::string> names_;
+  std::string parameters_ = "self";
+  std::string body_;
+};
+
 }  // namespace
 
 std::string variable_of(const Graph& graph, NodeId declaration) {
@@ -47,40 +130,6 @@ std::string variable_of(const Graph& graph, NodeId declaration) {
   return fmt::format("{}{}_{}", name.starts_with('_') ? "v" : "", name, declaration);
 }
 
-std::string torch_forward(const Graph& graph) {
-  Temporaries temporaries(graph);
-  std::vector<std::string> names(graph.size());
-  std::string parameters = "self";
-  std::string body;
-  for (NodeId id = 0; id < graph.size(); ++id) {
-    const Node& node = graph[id];
-    if (node.declaration) {
-      const bool is_input = node.declaration->role == Role::tensor;
-      names[id] = (is_input ? "" : "self.") + variable_of(graph, id);
-      if (is_input) parameters += ", " + names[id];
-    } else if (is_number(node)) {
-      names[id] = node.op->torch({graph, node, {}});
-    } else if (node.result == 0) {
-      std::vector<std::string> inputs(node.inputs.size());
-      std::ranges::transform(node.inputs, inputs.begin(),
-                             [&](NodeId input) { return names[input]; });
-      const std::span results(&names[id], graph.result_count(id));
-      for (NodeId result = id; std::string & name : results) {
-        name = temporaries.assign(result++, node.inputs);
-      }
-      body += fmt::format("        {} = {}  # line {}: {}\n", fmt::join(results, ", "),
-                          node.op->torch({graph, node, inputs}), node.location.line,
-                          to_string(node.type));
-    }
-  }
-  std::vector<std::string> results;
-  results.reserve(graph.outputs.size());
-  for (const GraphOutput& output : graph.outputs) {
-    results.push_back(names[output.node] +
-                      (graph[output.node].declaration ? ".clone()" : ".contiguous()"));
-  }
-  return fmt::format("    def forward({}):\n{}        return ({}{})\n", parameters, body,
-                     fmt::join(results, ", "), results.size() == 1 ? "," : "");
-}
+std::string torch_forward(const Graph& graph) { return ForwardWriter(graph).text(); }
 
 }  // namespace benchc::exporter

@@ -36,6 +36,20 @@ NodeId Graph::declare(Declaration declaration, TensorType type, Device device, L
               .location = location});
 }
 
+void Graph::give_home(NodeId declaration, Device device) {
+  Node& node = nodes[declaration];
+  if (node.declaration->placed) return;
+  Declaration placed = *node.declaration;
+  placed.placed = true;
+  node.declaration = std::make_shared<const Declaration>(std::move(placed));
+  node.device = device;
+}
+
+std::string_view to_string(Phase phase) {
+  if (phase == Phase::forward) return "forward";
+  return phase == Phase::backward ? "backward" : "update";
+}
+
 std::string_view to_string(Role role) {
   if (role == Role::tensor) return "tensor";
   return role == Role::weight ? "weight" : "buffer";

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <limits>
 #include <memory>
@@ -37,6 +38,18 @@ struct CallScope {
   std::string function;
   /// How many calls of that function the caller had made before.
   std::uint32_t count = 0;
+  /// Only those of a function of the library `nn` are kept.
+  std::vector<NamedValue> library_arguments;
+};
+
+/// The part of a training step that an op belongs to. Without `grad` there is only the first.
+enum class Phase : std::uint8_t { forward, backward, update };
+inline constexpr std::array all_phases{Phase::forward, Phase::backward, Phase::update};
+
+/// The ops that `grad` makes for one op of the script share this.
+struct Derivation {
+  /// That op's name, and then `_backward`.
+  std::string name;
 };
 
 /// What a tensor of whole numbers is known to stay within.
@@ -79,6 +92,11 @@ struct Node {
   std::shared_ptr<const CallScope> scope;
   /// `find_ranges` sets it for the integer dtypes.
   Range range;
+  Phase phase = Phase::forward;
+  /// Null for an op that the script wrote.
+  std::shared_ptr<const Derivation> derivation;
+  /// The backward pass computes it again instead of keeping it, which counts for nothing.
+  bool is_recomputed = false;
   Schedule schedule;
 };
 
@@ -103,8 +121,11 @@ struct Graph {
   /// Both throw ScriptMistake past the rank limit, for a size below 1, or if the bytes overflow.
   NodeId add(Node node);
   NodeId declare(Declaration declaration, TensorType type, Device device, Location location);
+  /// Keeps a declaration without `on` to that device alone.
+  void give_home(NodeId declaration, Device device);
 };
 
 std::string_view to_string(Role role);
+std::string_view to_string(Phase phase);
 
 }  // namespace benchc

@@ -19,12 +19,18 @@ constexpr std::size_t max_ops_named = 8;
 
 std::string name_of_ops(const Graph& graph, const std::set<NodeId>& ops) {
   std::vector<std::string> names;
+  std::set<const Derivation*> named;
   for (const NodeId op : ops) {
-    if (names.size() == max_ops_named) {
-      names.push_back(fmt::format("{} more", ops.size() - max_ops_named));
-      break;
+    const Node& node = graph[op];
+    if (!node.derivation) {
+      names.emplace_back(node.op->name());
+    } else if (named.insert(node.derivation.get()).second) {
+      names.push_back(node.derivation->name);
     }
-    names.emplace_back(graph[op].op->name());
+  }
+  if (const std::size_t count = names.size(); count > max_ops_named) {
+    names.resize(max_ops_named);
+    names.push_back(fmt::format("{} more", count - max_ops_named));
   }
   return fmt::format("{}", fmt::join(names, "+"));
 }
@@ -81,6 +87,7 @@ void StepAccount::describe(Step& step) const {
       std::ranges::max(ops, {}, [&](NodeId op) { return count_flop(graph_, op).total(); });
   step.location = graph_[main_op].location;
   step.scope = scope_text(graph_[main_op]);
+  step.phase = graph_[main_op].phase;
   for (const NodeId op : ops) {
     step.flop += count_flop(graph_, op);
     const std::optional<IndexOperand> use = graph_[op].op->index_operand();

@@ -10,10 +10,22 @@ namespace {
 
 using exporter::python_float;
 
-NodeId emit_formula(OpCall& call, std::string torch, std::function<Part(Part x)> formula) {
+/// `gradient` is for a formula whose parts would not give PyTorch's gradient at its corners.
+NodeId emit_formula(OpCall& call, std::string torch, std::function<Part(Part x)> formula,
+                    const std::function<Part(Part g, Part x)>& gradient = nullptr) {
   const NodeId x = call.tensor("x");
-  return compose(call, {{x}, call.type(x), flop_for_each(call.type(x), 1), std::move(torch)},
+  Composition composition{{x}, call.type(x), flop_for_each(call.type(x), 1), std::move(torch)};
+  if (gradient) {
+    composition.gradient = [gradient](Backward& backward) {
+      backward.give(0, gradient(backward.gradient(), backward.input(0)));
+    };
+  }
+  return compose(call, std::move(composition),
                  [of = std::move(formula)](Parts& parts) { return of(parts.input(0)); });
+}
+
+Part only_between(Part x, double low, double high, Part g) {
+  return x.op("gt", low).op("where", x.op("lt", high).op("where", g, 0.0), 0.0);
 }
 
 Part capped_relu(Part x) { return x.op("relu").op("minimum", 6.0); }
@@ -30,23 +42,34 @@ NodeId build_reciprocal(OpCall& call) {
   return emit_formula(call, "torch.reciprocal({0})", [](Part x) { return 1.0 / x; });
 }
 
-NodeId build_relu6(OpCall& call) { return emit_formula(call, "F.relu6({0})", capped_relu); }
+NodeId build_relu6(OpCall& call) {
+  return emit_formula(call, "F.relu6({0})", capped_relu,
+                      [](Part g, Part x) { return only_between(x, 0, 6, g); });
+}
 
 NodeId build_hardsigmoid(OpCall& call) {
-  return emit_formula(call, "F.hardsigmoid({0})", hard_sigmoid);
+  return emit_formula(call, "F.hardsigmoid({0})", hard_sigmoid,
+                      [](Part g, Part x) { return only_between(x, -3, 3, g * (1.0 / 6)); });
 }
 
 NodeId build_hardswish(OpCall& call) {
-  return emit_formula(call, "F.hardswish({0})", [](Part x) { return x * hard_sigmoid(x); });
+  return emit_formula(
+      call, "F.hardswish({0})", [](Part x) { return x * hard_sigmoid(x); },
+      [](Part g, Part x) {
+        return x.op("gt", -3.0)
+            .op("where", x.op("lt", 3.0).op("where", g * (x * (1.0 / 3) + 0.5), g), 0.0);
+      });
 }
 
 NodeId build_leaky_relu(OpCall& call) {
   const double slope = call.number("negative_slope");
-  return emit_formula(call, fmt::format("F.leaky_relu({{0}}, {})", python_float(slope)),
-                      [slope](Part x) {
-                        if (slope > 0 && slope <= 1) return x.op("maximum", x * slope);
-                        return x.op("gt", 0.0).op("where", x, x * slope);
-                      });
+  return emit_formula(
+      call, fmt::format("F.leaky_relu({{0}}, {})", python_float(slope)),
+      [slope](Part x) {
+        if (slope > 0 && slope <= 1) return x.op("maximum", x * slope);
+        return x.op("gt", 0.0).op("where", x, x * slope);
+      },
+      [slope](Part g, Part x) { return x.op("gt", 0.0).op("where", g, g * slope); });
 }
 
 NodeId build_elu(OpCall& call) {

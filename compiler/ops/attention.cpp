@@ -1,79 +1,48 @@
+#include "compiler/ops/attention.h"
+
 #include <algorithm>
 #include <limits>
 
-#include "compiler/ops/definition.h"
 #include "compiler/ops/softmax.h"
 
 namespace benchc {
 namespace {
 
-constexpr double hidden = -std::numeric_limits<double>::infinity();
-
-/// What the mask adds to the score at `position`, if there is one.
-std::optional<Estimate> mask_at(Reference& reference, std::int64_t position) {
-  if (reference.input_count() < 4) return std::nullopt;
-  Shape scores = reference.shape();
-  scores.back() = reference.input_shape(1)[2];
-  const Estimate mask =
-      reference.input(3, broadcast_position(position, scores, reference.input_shape(3)));
-  if (reference.input_dtype(3) != DType::boolean) return mask;
-  return Estimate{mask.value > 0 ? 0 : hidden, mask.error > 0 ? unbounded : 0};
+/// The log of the sum of the exponentials, or 0 if there are none.
+Estimate log_of_weights(const Arithmetic& arithmetic, std::span<const Estimate> scores) {
+  if (scores.empty()) return {};
+  Estimate largest = scores.front();
+  for (const Estimate score : scores) largest = larger(largest, score);
+  double total = 0;
+  double error = 0;
+  for (const Estimate score : scores) total += std::exp(score.value - largest.value);
+  for (const Estimate score : scores) {
+    error += std::exp(score.value - largest.value) / total * std::expm1(score.error);
+  }
+  // A kernel may add the weights one after another, and take its exponentials to base 2.
+  const double roundings = static_cast<double>(scores.size()) + 32 + 8 * std::abs(largest.value);
+  return {largest.value + std::log(total), error + roundings * arithmetic.roundoff()};
 }
 
-/// Queries, keys and values, each `[batch, heads, seq, dim]`, and perhaps a mask that broadcasts
-/// to the scores.
-struct AttentionOp final : Op, AttentionKernel {
+/// The inputs end with a mask that broadcasts to the scores, if there is one. For its gradient it
+/// has a second result, which is the log of each query's sum of weights.
+struct AttentionOp final : AttentionBase {
   [[nodiscard]] std::string_view name() const override { return "attention"; }
-  [[nodiscard]] OpTraits traits() const override { return {.prefers_row_major = true}; }
-
-  [[nodiscard]] std::vector<NamedValue> attributes() const override {
-    std::vector<NamedValue> all{{"causal", {causal}}};
-    if (window) all.push_back({"window", {*window}});
-    if (scale) all.push_back({"scale", {*scale}});
-    return all;
-  }
-
-  [[nodiscard]] FlopCounts flop(const Graph& graph, const Node& node) const override {
-    const Shape& q = graph[node.inputs[0]].type.shape;
-    const Shape& v = graph[node.inputs[2]].type.shape;
-    std::int64_t pairs = checked_multiply(q[2], v[2]);
-    if (causal) pairs -= q[2] * (q[2] - 1) / 2;
-    // The keys that the window hides grow by one with each query, up to the last one's.
-    const std::int64_t most_hidden = v[2] - window.value_or(v[2]);
-    const std::int64_t hiding = std::min(q[2], most_hidden);
-    pairs -= hiding * most_hidden - hiding * (hiding - 1) / 2;
-    pairs = checked_multiply(pairs, q[0] * q[1]);
-    return {checked_multiply(pairs, checked_multiply(q[3] + v[3], 2)), checked_multiply(pairs, 5)};
-  }
 
   [[nodiscard]] Estimate evaluate(Reference& reference, std::int64_t position) const override {
-    const Shape& q = reference.input_shape(0);
     const Shape& v = reference.input_shape(2);
-    const Index output = unravel(position, reference.shape());
-    const std::int64_t query = position / v[3];
-    const std::int64_t end = causal ? output[2] + v[2] - q[2] + 1 : v[2];
-    const std::int64_t begin = std::max<std::int64_t>(end - window.value_or(end), 0);
-    const std::int64_t key_zero = (output[0] * v[1] + output[1] / (q[1] / v[1])) * v[2];
-
-    std::vector<Estimate> query_row;
-    reference.for_each_input({0, query * q[3]}, q[3], [&](Estimate x) { query_row.push_back(x); });
-    const Arithmetic arithmetic = reference.arithmetic();
-    const Estimate factor =
-        arithmetic.constant(scale.value_or(1 / std::sqrt(static_cast<double>(q[3]))));
+    const std::int64_t query = position / reference.shape()[3];
+    const std::vector<Estimate> row = head_row(reference, 0, query);
     std::vector<Estimate> scores;
     std::vector<std::int64_t> keys;
-    for (std::int64_t key = begin; key < end; ++key) {
-      const std::optional<Estimate> added = mask_at(reference, query * v[2] + key);
-      if (added && added->error == unbounded) return {0, unbounded};
-      if (added && added->value == hidden) continue;
-      Sum score(reference.dtype());
-      reference.for_each_input(
-          {1, (key_zero + key) * q[3]}, q[3],
-          [&, x = query_row.begin()](Estimate y) mutable { score.add_product(*x++, y); });
-      const Estimate scaled = arithmetic.multiply(score.as_product(), factor);
-      scores.push_back(added ? arithmetic.add(scaled, *added) : scaled);
-      keys.push_back(key_zero + key);
+    for (std::int64_t key = 0; key < v[2]; ++key) {
+      const std::optional<Estimate> seen = score(reference, query, row, key);
+      if (!seen) continue;
+      if (seen->error == unbounded) return {0, unbounded};
+      scores.push_back(*seen);
+      keys.push_back(first_key_of(reference, query) + key);
     }
+    if (reference.result() == 1) return log_of_weights(reference.arithmetic(), scores);
     if (keys.empty()) return {};
 
     Sum mixed(reference.dtype());
@@ -82,7 +51,7 @@ struct AttentionOp final : Op, AttentionKernel {
     const SoftmaxRow softmax(reference.dtype(),
                              [&](const auto& visit) { std::ranges::for_each(scores, visit); });
     for (const Estimate& score : scores) {
-      const Estimate value = reference.input(2, *key++ * v[3] + output[3]);
+      const Estimate value = reference.input(2, *key++ * v[3] + position % v[3]);
       mixed.add_product(softmax(score), value);
       value_magnitude += std::abs(value.value);
     }
@@ -123,27 +92,25 @@ struct AttentionOp final : Op, AttentionKernel {
                        q[1] == k[1] ? "" : ", enable_gqa=True");
   }
 
+  [[nodiscard]] std::optional<SavingForm> saving_form(const Graph& /*graph*/,
+                                                      const Node& node) const override {
+    const Shape& shape = node.type.shape;
+    return SavingForm{node.op,
+                      {{arithmetic_dtype(node.type.dtype), {shape[0], shape[1], shape[2], 1}}}};
+  }
+
+  bool differentiate(Backward& backward) const override {
+    differentiate_attention(*this, backward);
+    return true;
+  }
+
   [[nodiscard]] TensorRef lower(StepBuilder& builder, NodeId id) const override {
     const Node& node = builder.node(id);
-    Kernel kernel{AttentionKernel(*this)};
-    for (const NodeId input : node.inputs) {
-      TensorRef tensor = builder.stored(input);
-      const bool is_mask = kernel.inputs.size() == 3;
-      if (is_mask)
-        tensor = broadcast_to(
-            tensor, {tensor.shape[0], tensor.shape[1], tensor.shape[2], kernel.inputs[1].shape[2]});
-      if (tensor.shape[3] == 1) tensor.strides[3] = 1;
-      if (tensor.strides[3] != 1) tensor = builder.row_major(tensor);
-      if (is_mask) {
-        const Shape& q = kernel.inputs[0].shape;
-        tensor = broadcast_to(tensor, {q[0], q[1], q[2], tensor.shape[3]});
-        tensor.strides[3] = 1;
-      }
-      kernel.inputs.push_back(tensor);
-    }
-    const std::optional<DimOrder>& wanted = node.schedule.order;
-    kernel.outputs = {
-        builder.allocate(node.type, wanted && wanted->back() == 3 ? *wanted : row_major_order(4))};
+    Kernel kernel{AttentionKernel(*this), kernel_inputs(builder, node)};
+    kernel.outputs = {builder.allocate(node.type, order_of_heads(node))};
+    if (builder.graph().result_count(id) > 1)
+      builder.store(id + 1,
+                    kernel.outputs.emplace_back(builder.allocate(builder.node(id + 1).type)));
     return builder.run(std::move(kernel));
   }
 };

@@ -34,6 +34,12 @@ struct CompositeOp final : Op {
     return fmt::vformat(composition.torch, names);
   }
 
+  bool differentiate(Backward& backward) const override {
+    if (!composition.gradient) return false;
+    composition.gradient(backward);
+    return true;
+  }
+
   [[nodiscard]] std::vector<Part> decompose(Parts& parts) const override { return {recipe(parts)}; }
 
   [[nodiscard]] Range range(const Graph& /*graph*/, const Node& /*node*/) const override {

@@ -22,6 +22,8 @@ struct Composition {
   Range range;
   bool is_random = false;
   bool dequantizes = false;
+  /// Without a rule, the op is differentiated through its parts.
+  std::function<void(Backward& backward)> gradient;
 };
 
 using Recipe = std::function<Part(Parts& parts)>;

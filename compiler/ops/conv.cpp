@@ -88,11 +88,6 @@ DimOrder conv_order(const StepBuilder& builder, const Node& node, const Convolut
       node.type.shape.size());
 }
 
-DimOrder filter_order(const Node& node, const DimOrder& image_order) {
-  return target_of(node.device).filters_follow_images ? image_order
-                                                      : row_major_order(image_order.size());
-}
-
 TensorRef lower_conv(StepBuilder& builder, const Node& node, const Convolution& op) {
   const DimOrder order = conv_order(builder, node, op);
   const TensorRef filters =
@@ -120,12 +115,7 @@ struct ConvOp final : Op, Convolution {
   }
   [[nodiscard]] OpTraits traits() const override { return {.kind = OpTraits::Kind::product}; }
 
-  [[nodiscard]] std::vector<NamedValue> attributes() const override {
-    return {{"stride", make_integer_list(window.stride)},
-            {"padding", make_integer_list(window.padding)},
-            {"dilation", make_integer_list(window.dilation)},
-            {"groups", {groups}}};
-  }
+  [[nodiscard]] std::vector<NamedValue> attributes() const override { return as_attributes(); }
 
   [[nodiscard]] FlopCounts flop(const Graph& graph, const Node& node) const override {
     const Shape& w = graph[node.inputs[1]].type.shape;
@@ -156,10 +146,28 @@ struct ConvOp final : Op, Convolution {
     return fmt::format("F.{}({}{})", name(), call.all_inputs(), keywords());
   }
 
+  bool differentiate(Backward& backward) const override {
+    const Part g = backward.gradient();
+    const Part x = backward.input(0);
+    backward.give_summed_along(2, g, 1);
+    backward.give(1, filter_gradient(backward.parts(), *this, x, g));
+    if (!backward.wants(0)) return true;
+    // These rows and columns lie past the last window.
+    Shape unreached;
+    for (std::size_t axis = 0; axis < window.dims(); ++axis) {
+      unreached.push_back((x.shape()[2 + axis] + 2 * window.padding[axis] - window.span(axis)) %
+                          window.stride[axis]);
+    }
+    const Part spread =
+        g.op(window.dims() == 1 ? "conv_transpose1d" : "conv_transpose2d", backward.input(1),
+             Value{}, window.stride, window.padding, unreached, groups, window.dilation);
+    backward.give(0, backward.parts().with_type(spread, x.type()));
+    return true;
+  }
+
   [[nodiscard]] std::optional<DimOrder> input_order(const Graph& /*graph*/, const Node& node,
                                                     std::size_t operand) const override {
-    const DimOrder order = image_order_for(target_of(node.device).image_order(node.type.dtype),
-                                           node.type.shape.size());
+    const DimOrder order = convolution_order(node);
     return operand == 0 ? order : filter_order(node, order);
   }
 

@@ -78,6 +78,9 @@ Part convolve_in_phases(Parts& parts, const Convolution& settings, const Shape& 
                                                     Shape{rows.padding, columns.padding},
                                                     Shape{rows.dilation, columns.dilation}, groups);
 
+  if (phases.shape() == result && rows.start == 0 && columns.start == 0 && !parts.input_if_given(2))
+    return phases;
+
   Shape whole{y[0], y[1], rows.length * rows.phases, columns.length * columns.phases};
   if (result.size() == 3) whole.erase(whole.begin() + 2);
   Part interleaved = phases
@@ -90,6 +93,23 @@ Part convolve_in_phases(Parts& parts, const Convolution& settings, const Shape& 
   interleaved = interleaved.op("cast", phases.dtype());
   if (result.size() == 4) interleaved = interleaved.op("narrow", 2, rows.start, y[2]);
   return interleaved.op("narrow", -1, columns.start, y[3]);
+}
+
+/// It is the gradient of an ordinary convolution, so its own is that convolution.
+void differentiate_transposed(const Convolution& settings, Backward& backward) {
+  const SlidingWindow& window = settings.window;
+  const Part g = backward.gradient();
+  const Part x = backward.input(0);
+  backward.give_summed_along(2, g, 1);
+  backward.give(1, filter_gradient(backward.parts(), settings, g, x));
+  Part gathered = g.op(window.dims() == 1 ? "conv1d" : "conv2d", backward.input(1), Value{},
+                       window.stride, window.padding, window.dilation, settings.groups);
+  // An output padding of a whole stride makes room for one more window.
+  for (std::size_t dim = 2; dim < x.shape().size(); ++dim) {
+    if (gathered.shape()[dim] > x.shape()[dim])
+      gathered = gathered.op("narrow", dim, 0, x.shape()[dim]);
+  }
+  backward.give(0, gathered);
 }
 
 template <std::size_t dims>
@@ -134,7 +154,9 @@ NodeId build_conv_transpose(OpCall& call) {
   const std::string torch =
       fmt::format("F.{}({{0}}, {{1}}{}{}{})", call.op_name(), has_bias ? ", {2}" : "",
                   settings.keywords(), window_keyword("output_padding", extra, 0));
-  return unbatched_result(call, compose(call, {inputs, type, flop, torch}, [=](Parts& parts) {
+  Composition composition{inputs, type, flop, torch};
+  composition.gradient = [=](Backward& backward) { differentiate_transposed(settings, backward); };
+  return unbatched_result(call, compose(call, std::move(composition), [=](Parts& parts) {
                             return convolve_in_phases(parts, settings, type.shape);
                           }));
 }

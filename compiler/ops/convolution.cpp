@@ -25,6 +25,23 @@ std::string Convolution::keywords() const {
          window_keyword("dilation", window.dilation, 1) + window_keyword("groups", {groups}, 1);
 }
 
+std::vector<NamedValue> Convolution::as_attributes() const {
+  return {{"stride", make_integer_list(window.stride)},
+          {"padding", make_integer_list(window.padding)},
+          {"dilation", make_integer_list(window.dilation)},
+          {"groups", {groups}}};
+}
+
+DimOrder convolution_order(const Node& node) {
+  return image_order_for(target_of(node.device).image_order(node.type.dtype),
+                         node.type.shape.size());
+}
+
+DimOrder filter_order(const Node& node, const DimOrder& image_order) {
+  return target_of(node.device).filters_follow_images ? image_order
+                                                      : row_major_order(image_order.size());
+}
+
 std::vector<OpParameter> convolution_parameters() {
   return {input_parameter(),
           {"w", {}, {"weight"}},

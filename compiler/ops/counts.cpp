@@ -6,7 +6,8 @@ namespace benchc {
 
 FlopCounts count_flop(const Graph& graph, NodeId id) {
   const Node& node = graph[id];
-  return node.op && node.result == 0 ? node.op->flop(graph, node) : FlopCounts{};
+  const bool counts = node.op && node.result == 0 && !node.is_recomputed;
+  return counts ? node.op->flop(graph, node) : FlopCounts{};
 }
 
 FlopCounts count_flop(const Graph& graph) {

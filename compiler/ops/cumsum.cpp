@@ -41,6 +41,19 @@ struct CumsumOp final : Op {
     return fmt::format("{}.cumsum({})", call.inputs[0], dim);
   }
 
+  bool differentiate(Backward& backward) const override {
+    Parts& parts = backward.parts();
+    const auto flipped = [&](Part x) {
+      const std::int64_t length = x.shape()[dim];
+      std::vector<Coordinate> coordinates = Coordinate::same(x.shape().size());
+      coordinates[dim] = parts.taken_from(x, dim, length, [=](auto at) { return length - 1 - at; });
+      return parts.lookup(x, x.shape(), coordinates);
+    };
+    const Part reversed = flipped(backward.gradient());
+    backward.give(0, flipped(parts.with_type(reversed.op("cumsum", dim), reversed.type())));
+    return true;
+  }
+
   [[nodiscard]] Range range(const Graph& graph, const Node& node) const override {
     const Range terms = range_of(graph[node.inputs[0]]);
     const auto count = static_cast<double>(node.type.shape[dim]);

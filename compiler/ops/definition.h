@@ -4,6 +4,7 @@
 // declared as `std::vector<OpDefinition> NAME()`, and `all_ops` joins what they return.
 
 #include "compiler/lower/step_builder.h"
+#include "compiler/ops/backward.h"
 #include "compiler/ops/op_call.h"
 #include "compiler/ops/reference.h"
 #include "compiler/ops/torch_call.h"

@@ -2,6 +2,7 @@
 #include <array>
 #include <cmath>
 
+#include "compiler/ops/elementwise_gradient.h"
 #include "compiler/ops/operands.h"
 #include "compiler/ops/range.h"
 
@@ -69,6 +70,11 @@ struct ElementwiseOp final : Op {
                        torch_promoted(call, call.inputs.size() - 1));
   }
 
+  bool differentiate(Backward& backward) const override {
+    differentiate_function(*function, backward);
+    return true;
+  }
+
   /// Each function of whole numbers is at its extremes where its operands are at theirs, or at 0.
   [[nodiscard]] Range range(const Graph& graph, const Node& node) const override {
     const Range x = range_of(graph[node.inputs.front()]);
@@ -132,6 +138,11 @@ struct CastOp final : Op {
     if (is_quantized(dtype))
       return fmt::format(R"(to_quantized({}, "{}"))", call.inputs[0], to_string(dtype));
     return fmt::format("{}.to({})", call.inputs[0], exporter::python_dtype(dtype));
+  }
+
+  bool differentiate(Backward& backward) const override {
+    backward.give(0, backward.gradient());
+    return true;
   }
 
   [[nodiscard]] Range range(const Graph& graph, const Node& node) const override {

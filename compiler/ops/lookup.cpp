@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "compiler/ops/definition.h"
+#include "compiler/ops/scatter.h"
 
 namespace benchc {
 namespace {
@@ -37,6 +38,11 @@ struct LookupOp final : Op {
       source = source * size + at;
     }
     return reference.input(0, source);
+  }
+
+  bool differentiate(Backward& backward) const override {
+    differentiate_lookup(coordinates, backward);
+    return true;
   }
 
   /// The region has looked its first input up.

@@ -14,6 +14,12 @@ using Dims = std::vector<std::int64_t>;
 /// What is taken from each element so that its exponential cannot overflow.
 Part shift_of(Part x, const Dims& dims) { return x.op("amax", dims, true); }
 
+/// The softmax of `x`, times one factor for each row.
+Part weighted_softmax(Part x, const Dims& dims, Part factor) {
+  const Part power = (x - shift_of(x, dims)).op("exp");
+  return power * (factor / power.op("sum", dims, true));
+}
+
 Part log_of_total(Part shifted, const Dims& dims) {
   return shifted.op("exp").op("sum", dims, true).op("log");
 }
@@ -27,8 +33,13 @@ NodeId build_log_softmax(OpCall& call) {
   const NodeId x = call.tensor("x");
   const TensorType type = call.type(x);
   const auto dim = static_cast<std::int64_t>(call.dim_of(type));
-  return compose(call,
-                 {{x}, type, flop_for_each(type, 5), fmt::format("F.log_softmax({{0}}, {})", dim)},
+  Composition composition{
+      {x}, type, flop_for_each(type, 5), fmt::format("F.log_softmax({{0}}, {})", dim)};
+  composition.gradient = [dim](Backward& backward) {
+    const Part g = backward.gradient();
+    backward.give(0, g - backward.result().op("exp") * g.op("sum", dim, true));
+  };
+  return compose(call, std::move(composition),
                  [dim](Parts& parts) { return log_softmax(parts.input(0), dim); });
 }
 
@@ -45,13 +56,16 @@ NodeId build_logsumexp(OpCall& call) {
     const Part kept = log_of_total(parts.input(0) - shift, dims) + shift;
     return reduced.are_kept() ? kept : kept.op("sum", dims);
   };
-  return compose(call,
-                 {{x},
-                  {input.dtype, reduced.result_shape()},
-                  flop_for_each(input, 4),
-                  fmt::format("{{0}}.logsumexp({}, {})", to_string(reduced.dims()),
-                              exporter::python_bool(reduced.are_kept()))},
-                 recipe);
+  Composition composition{{x},
+                          {input.dtype, reduced.result_shape()},
+                          flop_for_each(input, 4),
+                          fmt::format("{{0}}.logsumexp({}, {})", to_string(reduced.dims()),
+                                      exporter::python_bool(reduced.are_kept()))};
+  composition.gradient = [reduced](Backward& backward) {
+    const Part g = backward.gradient().reshaped(reduced.kept_shape());
+    backward.give(0, weighted_softmax(backward.input(0), reduced.dims(), g));
+  };
+  return compose(call, std::move(composition), recipe);
 }
 
 /// How the losses of the samples are put together.
@@ -111,6 +125,25 @@ Part loss_of_classes(Parts& parts, std::size_t dim, std::int64_t ignored, LossRe
   return losses.op("sum") / parts.input(1).op("ne", ignored).op("sum");
 }
 
+/// The softmax less the one-hot class, in one loop over the logits.
+void differentiate_classes(Backward& backward, std::size_t dim, std::int64_t ignored,
+                           LossReduction reduce) {
+  const Part x = backward.input(0);
+  Shape kept = x.shape();
+  const std::int64_t classes = std::exchange(kept[dim], 1);
+  Part g = backward.gradient();
+  if (reduce.keeps_samples()) g = g.reshaped(kept);
+  if (reduce.averages()) g = g / backward.input(1).op("ne", ignored).op("sum");
+  const Part target = backward.input(1).reshaped(kept);
+  const Part weight = target.op("ne", ignored).op("where", g, 0.0);
+  const Part is_target =
+      backward.parts()
+          .positions(axis_shape(classes, dim, kept.size()), classes, std::identity())
+          .op("eq", target);
+  backward.give(0, weighted_softmax(x, {static_cast<std::int64_t>(dim)}, weight) -
+                       is_target.op("where", weight, 0.0));
+}
+
 NodeId build_cross_entropy(OpCall& call) {
   call.require_rank("x", 1, max_rank);
   const std::vector inputs{call.tensor("x"), call.any_tensor("target")};
@@ -132,7 +165,12 @@ NodeId build_cross_entropy(OpCall& call) {
                    fmt::format("F.cross_entropy({{0}}, {{1}}{}, {})",
                                has_classes ? fmt::format(".long(), ignore_index={}", ignored) : "",
                                reduce.keyword())};
-  if (has_classes) loss.indices = {1, x.shape[dim], ignored};
+  if (has_classes) {
+    loss.indices = {1, x.shape[dim], ignored};
+    loss.gradient = [=](Backward& backward) {
+      differentiate_classes(backward, dim, ignored, reduce);
+    };
+  }
   return compose(call, std::move(loss), [=](Parts& parts) {
     if (has_classes) return loss_of_classes(parts, dim, ignored, reduce);
     return reduce((log_softmax(parts.input(0), dim) * parts.input(1)).op("sum", dim).op("neg"));

@@ -41,6 +41,12 @@ struct WhereOp final : Op {
                        takes_other_dtype ? ".to(" + exporter::python_dtype(dtype) + ")" : "");
   }
 
+  bool differentiate(Backward& backward) const override {
+    backward.give(1, backward.input(0).op("where", backward.gradient(), 0.0));
+    backward.give(2, backward.input(0).op("where", 0.0, backward.gradient()));
+    return true;
+  }
+
   [[nodiscard]] Range range(const Graph& graph, const Node& node) const override {
     const Range first = range_of(graph[node.inputs[1]]);
     const Range second = range_of(graph[node.inputs[2]]);

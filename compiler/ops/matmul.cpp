@@ -77,6 +77,19 @@ TensorRef lower_matmul(StepBuilder& builder, const Node& node, TensorRef b) {
   return result;
 }
 
+/// The result's gradient as a factor beside the other two. Only floats have gradients, so one of
+/// those is a float.
+Part as_factor(Backward& backward) {
+  return backward.gradient().converted(backward.input(backward.wants(0) ? 0 : 1).dtype());
+}
+
+/// All leading dimensions as one.
+Part as_rows(Part x) {
+  return x.reshaped({element_count(x.shape()) / x.shape().back(), x.shape().back()});
+}
+
+Part turned(Part matrices) { return matrices.op("transpose", -2, -1); }
+
 struct MatrixOp : Op {
   [[nodiscard]] OpTraits traits() const override {
     return {.kind = OpTraits::Kind::product, .prefers_row_major = true, .takes_quantized = true};
@@ -133,6 +146,24 @@ struct MatmulOp final : MatrixOp {
         fmt::format("{} @ {}", call.inputs[0], call.inputs[1]));
   }
 
+  bool differentiate(Backward& backward) const override {
+    Part a = backward.input(0);
+    Part b = backward.input(1);
+    const Shape b_shape = b.shape();
+    if (a.shape().size() == 1) a = a.reshaped({1, a.shape()[0]});
+    if (b_shape.size() == 1) b = b.reshaped({b_shape[0], 1});
+    Shape shape = *broadcast_shapes(batch_dims(a.shape()), batch_dims(b.shape()));
+    shape.insert(shape.end(), {a.shape().end()[-2], b.shape().back()});
+    const Part g = as_factor(backward).reshaped(shape);
+    if (backward.wants(0)) backward.give(0, g.op("matmul", turned(b)));
+    if (!backward.wants(1)) return true;
+    // One product sums over the batches that share the matrix.
+    backward.give(1, b_shape.size() > 2
+                         ? turned(a).op("matmul", g)
+                         : turned(as_rows(a)).op("matmul", as_rows(g)).reshaped(b_shape));
+    return true;
+  }
+
   [[nodiscard]] std::optional<ChannelDims> channel_dims(const Graph& graph,
                                                         const Node& node) const override {
     const std::size_t rank = graph[node.inputs[1]].type.shape.size();
@@ -162,6 +193,16 @@ struct LinearOp final : MatrixOp {
   [[nodiscard]] std::string torch(const TorchCall& call) const override {
     return torch_with_out_dtype(call, ".T")
         .value_or(fmt::format("F.linear({})", call.all_inputs()));
+  }
+
+  bool differentiate(Backward& backward) const override {
+    backward.give_summed_along(2, backward.gradient(), backward.result().shape().size() - 1);
+    if (!backward.wants(0) && !backward.wants(1)) return true;
+    const Part g = as_factor(backward);
+    if (backward.wants(1))
+      backward.give(1, turned(as_rows(g)).op("matmul", as_rows(backward.input(0))));
+    if (backward.wants(0)) backward.give(0, g.op("matmul", backward.input(1)));
+    return true;
   }
 
   [[nodiscard]] std::optional<ChannelDims> channel_dims(const Graph& /*graph*/,

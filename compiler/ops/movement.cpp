@@ -21,6 +21,12 @@ struct ToOp final : Op {
                        exporter::python_string(to_string(call.node.device)));
   }
 
+  bool differentiate(Backward& backward) const override {
+    // The ops that read the gradient are on the other device, and so bring it there.
+    backward.give(0, backward.gradient());
+    return true;
+  }
+
   [[nodiscard]] std::optional<DimOrder> input_order(const Graph& graph, const Node& node,
                                                     std::size_t /*operand*/) const override {
     return is_view(graph, node) ? node.schedule.order : std::nullopt;
@@ -57,6 +63,14 @@ struct ConcatOp final : Op {
 
   [[nodiscard]] std::string torch(const TorchCall& call) const override {
     return fmt::format("torch.cat([{}], {})", call.all_inputs(), dim);
+  }
+
+  bool differentiate(Backward& backward) const override {
+    for (std::size_t operand = 0; operand < starts.size(); ++operand) {
+      const std::int64_t length = backward.input(operand).shape()[dim];
+      backward.give(operand, backward.gradient().op("narrow", dim, starts[operand], length));
+    }
+    return true;
   }
 
   [[nodiscard]] Range range(const Graph& graph, const Node& node) const override {

@@ -2,6 +2,7 @@
 
 #include <bitset>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -17,7 +18,9 @@
 
 namespace benchc {
 
+class Backward;
 class LoopBuilder;
+class Op;
 class Reference;
 class StepBuilder;
 struct Estimate;
@@ -41,6 +44,8 @@ struct OpTraits {
     join,
     /// A library's matrix product, which can take an epilogue. Its second input is its weights.
     product,
+    /// A call of `grad`, or one of its results. The first pass replaces it.
+    gradient,
   };
 
   Kind kind = Kind::opaque;
@@ -70,6 +75,8 @@ struct OpTraits {
   bool dequantizes = false;
   /// Its result differs from one iteration to the next.
   bool is_random = false;
+  /// No gradient passes through it.
+  bool detaches = false;
 };
 
 /// Where a product has its output channels, which a bias runs along.
@@ -84,6 +91,12 @@ struct IndexOperand {
   std::int64_t size = 0;
   /// A value that stands for none of them.
   std::optional<std::int64_t> ignored;
+};
+
+/// An op with more results, which follow those that a script sees.
+struct SavingForm {
+  std::shared_ptr<const Op> op;
+  std::vector<TensorType> saved;
 };
 
 /// What a node computes. All that the compiler knows of an op is in the op's own file: its
@@ -110,10 +123,15 @@ class Op {
   /// The PyTorch expression, which is a tuple for several results. An op that is only ever a part
   /// of others needs none.
   [[nodiscard]] virtual std::string torch(const TorchCall& call) const;
-  /// The gradient of input number `operand`, from those of the results. It is absent without a
-  /// rule, which an op that decomposes does not need.
-  [[nodiscard]] virtual std::optional<Part> gradient(Parts& /*parts*/, std::size_t /*operand*/,
-                                                     std::span<const Part> /*of_results*/) const {
+
+  // How it is differentiated.
+
+  /// Gives its inputs their gradients. Without a rule it returns false, and is differentiated
+  /// through its parts if it has any.
+  virtual bool differentiate(Backward& /*backward*/) const { return false; }
+  /// The form that also gives what its rule needs, if it has one.
+  [[nodiscard]] virtual std::optional<SavingForm> saving_form(const Graph& /*graph*/,
+                                                              const Node& /*node*/) const {
     return std::nullopt;
   }
 
@@ -143,6 +161,10 @@ class Op {
   /// What an integer result stays within, given the ranges of its inputs.
   [[nodiscard]] virtual Range range(const Graph& graph, const Node& node) const;
   [[nodiscard]] virtual std::optional<IndexOperand> index_operand() const { return std::nullopt; }
+  /// The input that takes the value of that result, as if by `update`.
+  [[nodiscard]] virtual std::optional<std::size_t> updated_input(std::uint32_t /*result*/) const {
+    return std::nullopt;
+  }
   /// Those of a lookup, with a step for each dimension of its node. A `value` is an input's number.
   [[nodiscard]] virtual std::span<const Subscript> subscripts() const { return {}; }
   /// Of a view that only reorders dimensions: which of the input's each of its own is.

@@ -207,6 +207,7 @@ NodeId OpCall::give_list(std::vector<NodeId> tensors) {
 }
 
 Value OpCall::results(NodeId first) const {
+  if (given_) return *given_;
   std::vector<Value> items;
   for (const NodeId id : list_) items.push_back({TensorValue{id}});
   return items.empty() ? Value{TensorValue{first}} : make_list(std::move(items));

@@ -79,6 +79,7 @@ class OpCall {
   [[noreturn]] void refuse_kind(std::string_view parameter, std::string_view wanted) const;
 
   void place_on(Device device) { device_ = device; }
+  void give_home(NodeId declaration, Device device) { graph_.give_home(declaration, device); }
   void allow_mixed_dtypes() { mixes_dtypes_ = true; }
 
   /// Calls another op as a script does. Arguments at the end may be left out.
@@ -93,6 +94,8 @@ class OpCall {
   void add_result(TensorType type);
   /// Has the call give this list of tensors. Returns the first.
   NodeId give_list(std::vector<NodeId> tensors);
+  /// Has the call give that, whatever its definition returns.
+  void give(Value value) { given_ = std::move(value); }
   /// What the call gives, once its definition has built `first`.
   [[nodiscard]] Value results(NodeId first) const;
 
@@ -107,6 +110,7 @@ class OpCall {
   Location location_;
   bool mixes_dtypes_ = false;
   std::vector<NodeId> list_;
+  std::optional<Value> given_;
 };
 
 }  // namespace benchc

@@ -69,6 +69,13 @@ Part Parts::add(std::shared_ptr<const Op> op, const std::vector<Part>& inputs, T
   return adopt(part, part);
 }
 
+Part Parts::add_result(TensorType type) {
+  Node node = graph_.nodes.back();
+  node.type = std::move(type);
+  ++node.result;
+  return {*this, graph_.add(std::move(node))};
+}
+
 Part Parts::table(TensorType type, std::function<double(std::int64_t)> element) {
   return add(table_op(std::move(element)), {}, std::move(type));
 }
@@ -128,6 +135,8 @@ Part Parts::adopt(NodeId first_new, NodeId part) {
   for (NodeId id = first_new; id < graph_.size(); ++id) {
     Node& node = graph_.nodes[id];
     node.schedule = {whole_.schedule.origin, std::nullopt, in_setup_};
+    node.phase = whole_.phase;
+    node.derivation = whole_.derivation;
     if (is_integer(node.type.dtype)) node.range = node.op->range(graph_, node);
   }
   return {*this, part};

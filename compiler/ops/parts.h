@@ -34,8 +34,11 @@ class Part {
   [[nodiscard]] Part op(std::string_view name, const Arguments&... arguments) const {
     return call(name, {argument(*this), argument(arguments)...});
   }
-  /// It is itself if it has that shape, or that dtype.
+  /// Each of these three is the part itself if that has the shape or the dtype already.
   [[nodiscard]] Part reshaped(const Shape& sizes) const;
+  [[nodiscard]] Part expanded(const Shape& sizes) const {
+    return sizes == shape() ? *this : op("expand", sizes);
+  }
   [[nodiscard]] Part converted(DType to) const { return dtype() == to ? *this : op("cast", to); }
   /// A vector as a tensor of that rank, which broadcasts along `dim`.
   [[nodiscard]] Part along(std::size_t dim, std::size_t rank) const;
@@ -44,6 +47,7 @@ class Part {
   friend Part operator-(Part left, const auto& right) { return left.op("sub", right); }
   friend Part operator*(Part left, const auto& right) { return left.op("mul", right); }
   friend Part operator/(Part left, const auto& right) { return left.op("div", right); }
+  friend Part operator-(Part part) { return part.op("neg"); }
   friend Part operator-(double left, Part right) {
     return right.call("sub", {argument(left), argument(right)});
   }
@@ -104,6 +108,8 @@ class Parts {
   Part call(std::string_view name, std::vector<Value> arguments);
   /// An op that scripts cannot call.
   Part add(std::shared_ptr<const Op> op, const std::vector<Part>& inputs, TensorType type);
+  /// Gives the op that was added last one more result.
+  Part add_result(TensorType type);
   /// A constant with `element` at each row-major position. It is made in set-up.
   Part table(TensorType type, std::function<double(std::int64_t)> element);
   /// The same for whole numbers below `limit`, in the cheapest dtype that holds them.

@@ -1,8 +1,9 @@
+#include "compiler/ops/pool.h"
+
 #include <algorithm>
 #include <limits>
 
 #include "compiler/ops/composite.h"
-#include "compiler/ops/window.h"
 #include "compiler/plan/pooling.h"
 
 namespace benchc {
@@ -14,31 +15,17 @@ bool pools_as_planes(const Target& target, const TensorRef& x, const Shape& resu
   return is_row_major(x) && x.shape[3] >= shortest && result[3] >= target.fewest_windows_in_row;
 }
 
-struct PoolSettings {
-  SlidingWindow window;
-  bool average = false;
-  bool counts_padding = true;
+FlopCounts pooling_flop(const PoolSettings& settings, const TensorType& result) {
+  return flop_for_each(result, element_count(settings.window.size));
+}
 
-  /// What an average divides by along one dimension, for the window at that place.
-  [[nodiscard]] double divisor(std::size_t axis, std::int64_t size, std::int64_t at) const {
-    const std::int64_t beyond = counts_padding ? window.padding[axis] : 0;
-    const std::int64_t start = at * window.stride[axis] - window.padding[axis];
-    return static_cast<double>(std::min(start + window.size[axis], size + beyond) -
-                               std::max(start, -beyond));
-  }
-
-  [[nodiscard]] FlopCounts flop_for(const TensorType& result) const {
-    return flop_for_each(result, element_count(window.size));
-  }
-
-  [[nodiscard]] std::string keywords() const {
-    return window_keyword("kernel_size", window.size, 0) +
-           window_keyword("stride", window.stride, 0) +
-           window_keyword("padding", window.padding, 0) +
-           (window.rounds_up ? ", ceil_mode=True" : "") +
-           (counts_padding ? "" : ", count_include_pad=False");
-  }
-};
+std::string pooling_keywords(const PoolSettings& settings) {
+  const SlidingWindow& window = settings.window;
+  return window_keyword("kernel_size", window.size, 0) +
+         window_keyword("stride", window.stride, 0) + window_keyword("padding", window.padding, 0) +
+         (window.rounds_up ? ", ceil_mode=True" : "") +
+         (settings.counts_padding ? "" : ", count_include_pad=False");
+}
 
 /// Over one or two dimensions.
 struct PoolOp final : Op, PoolSettings {
@@ -62,7 +49,7 @@ struct PoolOp final : Op, PoolSettings {
   }
 
   [[nodiscard]] FlopCounts flop(const Graph& /*graph*/, const Node& node) const override {
-    return flop_for(node.type);
+    return pooling_flop(*this, node.type);
   }
 
   [[nodiscard]] Estimate evaluate(Reference& reference, std::int64_t position) const override {
@@ -89,7 +76,12 @@ struct PoolOp final : Op, PoolSettings {
   }
 
   [[nodiscard]] std::string torch(const TorchCall& call) const override {
-    return fmt::format("F.{}({}{})", name(), call.inputs[0], keywords());
+    return fmt::format("F.{}({}{})", name(), call.inputs[0], pooling_keywords(*this));
+  }
+
+  bool differentiate(Backward& backward) const override {
+    differentiate_pooling(*this, backward);
+    return true;
   }
 
   [[nodiscard]] std::optional<DimOrder> input_order(const Graph& graph, const Node& node,
@@ -185,13 +177,21 @@ NodeId build_pool(OpCall& call) {
   }
   const TensorType type{call.type(x).dtype, slide_over(call, window, call.type(x))};
   if (dims < 3) return unbatched_result(call, call.emit(PoolOp(settings), {x}, type));
-  const std::string torch = fmt::format("F.{}({{0}}{})", call.op_name(), settings.keywords());
+  const std::string torch =
+      fmt::format("F.{}({{0}}{})", call.op_name(), pooling_keywords(settings));
   return unbatched_result(
-      call, compose(call, {{x}, type, settings.flop_for(type), torch},
+      call, compose(call, {{x}, type, pooling_flop(settings, type), torch},
                     [=](Parts& parts) { return pool_volumes(parts, settings, type.shape); }));
 }
 
 }  // namespace
+
+double PoolSettings::divisor(std::size_t axis, std::int64_t size, std::int64_t at) const {
+  const std::int64_t beyond = counts_padding ? window.padding[axis] : 0;
+  const std::int64_t start = at * window.stride[axis] - window.padding[axis];
+  return static_cast<double>(std::min(start + window.size[axis], size + beyond) -
+                             std::max(start, -beyond));
+}
 
 std::vector<OpDefinition> pool_ops() {
   std::vector<OpParameter> of_maxima{input_parameter(),

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "compiler/ops/reduced_dims.h"
+#include "compiler/ops/scatter.h"
 
 namespace benchc {
 namespace {
@@ -134,6 +135,12 @@ struct TopKOp final : Op {
   [[nodiscard]] std::string torch(const TorchCall& call) const override {
     return fmt::format("{}.topk({}, {}, largest={})", call.inputs[0], call.node.type.shape[dim],
                        dim, exporter::python_bool(largest));
+  }
+
+  bool differentiate(Backward& backward) const override {
+    backward.give(0, scattered(backward.parts(), backward.gradient(), backward.result(1), dim,
+                               backward.input(0).shape()[dim]));
+    return true;
   }
 
   [[nodiscard]] Range range(const Graph& graph, const Node& node) const override {

@@ -71,6 +71,21 @@ struct ReduceOp final : Op {
                        reduced.are_kept() ? ", keepdim=True" : "");
   }
 
+  bool differentiate(Backward& backward) const override {
+    const Part x = backward.input(0);
+    Part g = backward.gradient().reshaped(reduced.kept_shape());
+    if (kind == Kind::mean) g = g * (1 / static_cast<double>(reduced.count()));
+    if (is_extreme() && reduced.count() > 1) {
+      // Equal extremes share the gradient.
+      const Part is_one = x.op("eq", backward.result().reshaped(reduced.kept_shape()));
+      const Part count =
+          is_one.converted(arithmetic_dtype(x.dtype())).op("sum", reduced.dims(), true);
+      g = is_one.op("where", g / count, 0.0);
+    }
+    backward.give(0, g.converted(x.dtype()).expanded(x.shape()));
+    return true;
+  }
+
   [[nodiscard]] Range range(const Graph& graph, const Node& node) const override {
     const Range terms = range_of(graph[node.inputs[0]]);
     if (is_extreme()) return terms;

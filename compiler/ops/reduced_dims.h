@@ -17,6 +17,8 @@ class ReducedDims {
   [[nodiscard]] const std::vector<std::int64_t>& dims() const { return dims_; }
   [[nodiscard]] bool are_kept() const { return kept_; }
   [[nodiscard]] Shape result_shape() const;
+  /// The input's shape with size 1 in each reduced dimension.
+  [[nodiscard]] Shape kept_shape() const;
   /// The input's shape with size 1 in the other dimensions.
   [[nodiscard]] Shape row_shape() const;
   /// How many elements each result is made of.
@@ -27,9 +29,6 @@ class ReducedDims {
                     const std::function<void(InputRun, std::int64_t)>& visit) const;
 
  private:
-  /// The input's shape with size 1 in each reduced dimension.
-  [[nodiscard]] Shape kept_shape() const;
-
   Shape input_;
   std::vector<std::int64_t> dims_;
   bool kept_;

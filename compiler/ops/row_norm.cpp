@@ -36,6 +36,26 @@ struct RowNormOp final : Op {
                        bias ? ", " + call.inputs.back() : "", exporter::python_float(epsilon));
   }
 
+  bool differentiate(Backward& backward) const override {
+    const Part x = backward.input(0);
+    const Part g = backward.gradient();
+    const std::size_t last = x.shape().size() - 1;
+    // A row is in the cache, so its statistics cost less to compute again than to keep.
+    const Part mean = x.op("mean", -1, true);
+    const auto distance = [&] { return centred ? x - mean : x; };
+    const Part first = distance();
+    const Part scale = ((first * first).op("mean", -1, true) + epsilon).op("rsqrt");
+    const Part unit = first * scale;
+    const Part scaled = weight ? g * backward.input(1) : g;
+    Part along = unit * (scaled * unit).op("mean", -1, true);
+    if (centred) along = along + scaled.op("mean", -1, true);
+    backward.give(0, (scaled - along) * scale);
+    // These sum down the columns, so they are another loop, which needs only the statistics.
+    if (weight) backward.give_summed_along(1, g * (distance() * scale), last);
+    if (bias) backward.give_summed_along(weight ? 2 : 1, g, last);
+    return true;
+  }
+
   [[nodiscard]] std::vector<Part> decompose(Parts& parts) const override {
     Part x = parts.input(0);
     if (centred) x = x - x.op("mean", -1, true);

@@ -36,6 +36,13 @@ struct SoftmaxOp final : Op {
     return fmt::format("F.softmax({}, {})", call.inputs[0], dim);
   }
 
+  bool differentiate(Backward& backward) const override {
+    const Part g = backward.gradient();
+    const Part y = backward.result();
+    backward.give(0, (g - (g * y).op("sum", dim, true)) * y);
+    return true;
+  }
+
   [[nodiscard]] std::vector<Part> decompose(Parts& parts) const override {
     const Part x = parts.input(0);
     const auto row = static_cast<std::int64_t>(dim);

@@ -45,6 +45,11 @@ struct StridedOp final : Op {
     return call.inputs[0] + suffix;
   }
 
+  bool differentiate(Backward& backward) const override {
+    differentiate_view(axes, backward);
+    return true;
+  }
+
   [[nodiscard]] std::optional<DimOrder> input_order(const Graph& /*graph*/, const Node& node,
                                                     std::size_t /*operand*/) const override {
     if (!node.schedule.order) return std::nullopt;

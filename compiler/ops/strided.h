@@ -4,6 +4,7 @@
 #include <optional>
 #include <vector>
 
+#include "compiler/ops/backward.h"
 #include "compiler/ops/op.h"
 #include "compiler/ops/registry.h"
 
@@ -19,6 +20,8 @@ struct ViewAxis {
 
 /// Any view that strides can express, as a part of another op.
 std::shared_ptr<const Op> strided_op(std::vector<ViewAxis> axes);
+
+void differentiate_view(const std::vector<ViewAxis>& axes, Backward& backward);
 
 /// `x[...]`, with the arguments `x` and a list of what stands between the brackets. Each item is an
 /// integer, `none`, the string `"..."`, or a slice as the list of its start, stop and step, of

@@ -16,6 +16,9 @@ struct UpdateOp final : Op {
   }
 
   [[nodiscard]] std::string torch(const TorchCall& call) const override {
+    // PyTorch's op has written its input already.
+    const Node& value = call.graph[call.node.inputs[1]];
+    if (value.op && value.op->updated_input(value.result)) return call.inputs[0];
     return fmt::format("{}.{}({})", call.inputs[0],
                        is_number(call.graph[call.node.inputs[1]]) ? "fill_" : "copy_",
                        call.inputs[1]);
@@ -57,6 +60,11 @@ struct CloneOp final : Op {
 
   [[nodiscard]] std::string torch(const TorchCall& call) const override {
     return call.inputs[0] + ".clone()";
+  }
+
+  bool differentiate(Backward& backward) const override {
+    backward.give(0, backward.gradient());
+    return true;
   }
 
   [[nodiscard]] Slot compute(LoopBuilder& /*loop*/, std::span<const Slot> inputs,

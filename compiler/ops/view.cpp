@@ -27,6 +27,11 @@ struct ReshapeOp final : Op {
     return fmt::format("{}.reshape({})", call.inputs[0], to_string(call.node.type.shape));
   }
 
+  bool differentiate(Backward& backward) const override {
+    backward.give(0, backward.gradient().reshaped(backward.input(0).shape()));
+    return true;
+  }
+
   [[nodiscard]] std::optional<DimOrder> input_order(const Graph& graph, const Node& node,
                                                     std::size_t /*operand*/) const override {
     return row_major_order(graph[node.inputs[0]].type.shape.size());
@@ -82,6 +87,13 @@ struct PermuteOp final : Op {
     return order;
   }
 
+  bool differentiate(Backward& backward) const override {
+    Shape inverse(dims.size());
+    for (std::int64_t dim = 0; dim < std::ssize(dims); ++dim) inverse[dims[dim]] = dim;
+    backward.give(0, backward.gradient().op("permute", inverse));
+    return true;
+  }
+
   [[nodiscard]] std::span<const std::size_t> permutation() const override { return dims; }
 
   [[nodiscard]] TensorRef lower(StepBuilder& builder, NodeId id) const override {
@@ -118,6 +130,11 @@ struct NarrowOp final : Op {
   [[nodiscard]] std::optional<DimOrder> input_order(const Graph& /*graph*/, const Node& node,
                                                     std::size_t /*operand*/) const override {
     return node.schedule.order;
+  }
+
+  bool differentiate(Backward& backward) const override {
+    backward.give_piece(0, backward.gradient(), {dim, start});
+    return true;
   }
 
   [[nodiscard]] TensorRef lower(StepBuilder& builder, NodeId id) const override {

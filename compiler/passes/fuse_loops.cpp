@@ -32,6 +32,13 @@ class LoopFuser {
     within_ops_ = false;
   }
 
+  /// The gradient of one op is one op to an eager framework, too.
+  void fuse_derivations() {
+    within_derivations_ = true;
+    fuse_producers();
+    fuse_the_rest();
+  }
+
   /// Each loop joins the one loop that reads it. That spares a store, so it comes first.
   void fuse_producers() {
     for (NodeId kernel = graph_.size(); kernel-- > 0;) {
@@ -103,10 +110,27 @@ class LoopFuser {
     return neighbours;
   }
 
+  /// A loop that waits for a later phase keeps its operands until then, and not its results.
+  [[nodiscard]] bool frees_memory_by_waiting(NodeId kernel) const {
+    const auto bytes = [&](const std::vector<NodeId>& tensors) {
+      double total = 0;
+      for (const NodeId id : tensors) {
+        if (!graph_[id].declaration) total += static_cast<double>(byte_count(graph_[id].type));
+      }
+      return total;
+    };
+    return bytes(graph_.operands(kernel)) <= bytes(graph_.stores(kernel));
+  }
+
   [[nodiscard]] bool may_share_a_step(NodeId kernel, NodeId later) const {
     const Schedule& first = graph_[kernel].schedule;
     const Schedule& second = graph_[later].schedule;
     if (within_ops_) return first.origin == second.origin && first.in_setup == second.in_setup;
+    const auto& derivation = graph_[kernel].derivation;
+    if (within_derivations_ && (!derivation || derivation != graph_[later].derivation))
+      return false;
+    if (graph_[kernel].phase != graph_[later].phase && !frees_memory_by_waiting(kernel))
+      return false;
     if (graph_.ops(kernel).size() + graph_.ops(later).size() > max_loop_ops) return false;
     if (!graph_.is_inner(kernel) && !graph_.is_inner(later)) return true;
     // Inner loops run with their reader, so they stay apart from those of any other.
@@ -150,6 +174,7 @@ class LoopFuser {
   /// For the last op of each loop.
   std::vector<std::optional<LoopSpace>> spaces_;
   bool within_ops_ = false;
+  bool within_derivations_ = false;
 };
 
 }  // namespace
@@ -158,7 +183,9 @@ Graph fuse_loops(Graph graph, Mode mode) {
   FusedGraph fused(std::move(graph));
   LoopFuser fuser(fused);
   fuser.fuse_parts();
-  if (mode != Mode::eager) {
+  if (mode == Mode::eager) {
+    fuser.fuse_derivations();
+  } else {
     fuser.fuse_producers();
     fuser.write_into_joins();
     fuser.fuse_the_rest();

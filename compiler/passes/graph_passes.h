@@ -8,12 +8,16 @@
 
 namespace benchc {
 
+/// Replaces each `grad` by the ops of its backward pass, and gives every op its phase. Throws
+/// dsl::Diagnostic at an op that has no gradient.
+Graph differentiate(Graph graph, Mode mode);
+
 /// Gives every op its operands on its own device: a declaration without `on` is repeated on each
 /// device that reads it, and any other value is copied by one `to` for each device that needs it.
 Graph place_transfers(Graph graph, Mode mode);
 
 /// Copies each view of an updated declaration that is read after the update, or is an output. The
-/// result is the graph *as written*, which is counted, verified against and exported.
+/// result is the graph *as written*, which is counted and verified against.
 Graph keep_old_values(Graph graph, Mode mode);
 
 /// Notes in each node which op of the script it is. Outside eager mode, it then has each matmul and

@@ -50,7 +50,8 @@ Graph with_copies(const Graph& graph) {
                                       .type = graph[id].type,
                                       .device = graph[id].device,
                                       .location = graph[id].location,
-                                      .scope = graph[id].scope});
+                                      .scope = graph[id].scope,
+                                      .phase = graph[id].phase});
   }
   for (const auto& [name, id] : graph.outputs) {
     if (overwrites.lies_in_state(id)) rewrite.replace(id, copies[id]);

@@ -89,6 +89,7 @@ class Lowering {
             .location = node.location,
             .kernels = {{TransferKernel{from, node.device}, {flat(source)}, {flat(result)}}},
             .scope = scope_text(plan_.graph[written(id)]),
+            .phase = graph_[id].phase,
             .results = {{written(id), result}},
             .sources = {account_.source_of(written(input))}});
     account_.add_stored({written(id), result});
@@ -146,6 +147,7 @@ class Lowering {
             .location = graph_[id].location,
             .kernels = std::move(kernels),
             .scope = scope_text(plan_.graph[written(id)]),
+            .phase = graph_[id].phase,
             .results = {{written(id), result}},
             .sources = {account_.source_of(written(id))}});
   }

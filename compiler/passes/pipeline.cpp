@@ -18,7 +18,9 @@ struct GraphPass {
 };
 
 constexpr auto graph_passes = std::to_array<GraphPass>({
-    // This is first, so that no later pass can join ops across two devices.
+    // This is first, so that the backward pass gets all that the forward one does.
+    {"differentiate", differentiate},
+    // This is early, so that no later pass can join ops across two devices.
     {"place_transfers", place_transfers},
     // Only now is it known which `to` is a view.
     {"keep_old_values", keep_old_values},
@@ -36,7 +38,7 @@ constexpr auto graph_passes = std::to_array<GraphPass>({
 });
 
 /// These first passes add only what the script implies. The others decide how it runs.
-constexpr std::size_t written_passes = 2;
+constexpr std::size_t written_passes = 3;
 
 }  // namespace
 
@@ -57,6 +59,13 @@ Graph graph_after(std::string_view pass, Graph graph, Mode mode) {
 
 Graph graph_as_written(Graph graph, Mode mode) {
   return graph_after(graph_passes[written_passes - 1].name, std::move(graph), mode);
+}
+
+Graph graph_with_grad_calls(Graph graph, Mode mode) {
+  for (const GraphPass& pass : std::span(graph_passes).first(written_passes).subspan(1)) {
+    graph = pass.run(std::move(graph), mode);
+  }
+  return graph;
 }
 
 Plan make_plan(const Graph& graph, const PlanSettings& settings) {

@@ -50,7 +50,7 @@ Graph place_transfers(Graph graph, Mode /*mode*/) {
     for (NodeId& input : node.inputs) {
       const std::pair key{input, node.device};
       input = renamed[input];
-      if (placed[input].device == node.device) continue;
+      if (placed[input].device == node.device || is_kind(node, OpTraits::Kind::gradient)) continue;
       const auto copy = copies.find(key);
       if (is_transfer && (copy == copies.end() || !placed[copy->second].declaration)) {
         // A written `to` always copies, and later readers on its device use that copy.
@@ -63,7 +63,8 @@ Graph place_transfers(Graph graph, Mode /*mode*/) {
                                           .type = placed[input].type,
                                           .device = node.device,
                                           .location = node.location,
-                                          .scope = node.scope});
+                                          .scope = node.scope,
+                                          .phase = node.phase});
       }
     }
     renamed[id] = placed.add(std::move(node));

@@ -74,6 +74,17 @@ struct ConvKernel {
   friend auto operator<=>(const ConvKernel&, const ConvKernel&) = default;
 };
 
+/// The gradient of a ConvKernel's weights, from its input and the gradient of its output. The three
+/// have that kernel's shapes and layouts. There may be room for more windows than the gradient has.
+struct FilterGradientKernel {
+  Pair stride{1, 1};
+  Pair padding{0, 0};
+  Pair dilation{1, 1};
+  std::int64_t groups = 1;
+
+  friend auto operator<=>(const FilterGradientKernel&, const FilterGradientKernel&) = default;
+};
+
 /// Queries `[B, H, Q, D]`, keys `[B, G, S, D]` and values `[B, G, S, V]` into `[B, H, Q, V]`. Head
 /// `h` uses group `h / (H / G)`. All four have stride 1 in the last dimension and any others.
 /// Probabilities may be rounded to the dtype.
@@ -81,6 +92,9 @@ struct ConvKernel {
 /// A fourth input is a mask `[B, H, Q, S]`, with stride 1 in the last dimension and any others, 0
 /// included. One of `bool` hides the keys where it is false. One of the operands' dtype is added to
 /// the scaled scores, and may hold minus infinity. A query that sees no key gives zeros.
+///
+/// A second output is row-major `[B, H, Q, 1]` in the arithmetic dtype: the log of the sum of the
+/// exponentials of each query's scores, or 0 if it sees no key.
 struct AttentionKernel {
   /// Query `i` sees keys up to `i + S - Q`, where `Q <= S`.
   bool causal = false;
@@ -90,6 +104,26 @@ struct AttentionKernel {
   std::optional<double> scale;
 
   friend auto operator<=>(const AttentionKernel&, const AttentionKernel&) = default;
+};
+
+/// The gradients of an attention's queries, keys and values, in that order. Every tensor has the
+/// layout that it may have in that kernel. Probabilities and the gradients of scores may be rounded
+/// to the dtype, and so may each head's part of a gradient that heads share.
+struct AttentionGradientKernel {
+  /// `result` and `log_totals` are the attention's outputs. The mask may be absent.
+  enum Input : std::uint8_t { queries, keys, values, result, gradient, log_totals, mask };
+
+  AttentionKernel forward;
+
+  friend auto operator<=>(const AttentionGradientKernel&, const AttentionGradientKernel&) = default;
+};
+
+/// Adds row-major floats `[outer, count, inner]` to the zeros of row-major `[outer, size, inner]`,
+/// each at the place along the middle dimension that the second input names. That is `i64`, with
+/// the first one's shape and any strides, and a place out of range is left out. The output has the
+/// arithmetic dtype, and its terms are added in their order.
+struct ScatterKernel {
+  friend auto operator<=>(const ScatterKernel&, const ScatterKernel&) = default;
 };
 
 /// Running sums along the middle dimension of `[outer, length, inner]`. Both tensors are row-major.
@@ -117,11 +151,11 @@ struct TransferKernel {
 };
 
 struct Kernel {
-  std::variant<LoopKernel, MatmulKernel, QuantizedMatmulKernel, ConvKernel, AttentionKernel,
-               ScanKernel, TopKKernel, TransferKernel>
+  std::variant<LoopKernel, MatmulKernel, QuantizedMatmulKernel, ConvKernel, FilterGradientKernel,
+               AttentionKernel, AttentionGradientKernel, ScatterKernel, ScanKernel, TopKKernel,
+               TransferKernel>
       operation;
   std::vector<TensorRef> inputs;
-  /// Only a loop and a top-k may have several.
   std::vector<TensorRef> outputs;
 
   [[nodiscard]] const TensorRef& output() const { return outputs.front(); }
@@ -138,16 +172,19 @@ struct ProductTypes {
 /// Of a kernel that multiplies matrices.
 ProductTypes product_types(const Kernel& kernel);
 
-/// Whether it is a matmul of either kind, a convolution or an attention: the kernels that have
-/// several candidates.
+/// Whether it is a matmul of either kind, a convolution, an attention or the gradient of one: the
+/// kernels that have several candidates.
 bool multiplies_matrices(const Kernel& kernel);
 /// Whether a matmul has one row or one column, so that no element of its matrix is used twice.
 bool is_vector_product(const Kernel& kernel);
-/// Whether it is an ungrouped convolution with stride and dilation 1, frozen weights, and filters
-/// of at least 3 by 3.
+/// Whether it is an ungrouped convolution with stride and dilation 1, and filters of at least 3
+/// by 3.
 bool allows_winograd(const Kernel& kernel);
 
-/// What an attention kernel multiplies its scores by.
+/// These three take an attention or its gradient. The mask is null if there is none.
+const AttentionKernel& attention_of(const Kernel& kernel);
+const TensorRef* attention_mask(const Kernel& kernel);
+/// What the scores are multiplied by.
 double attention_scale(const Kernel& kernel);
 
 }  // namespace benchc

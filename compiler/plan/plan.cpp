@@ -13,6 +13,11 @@ bool is_transfer(const Step& step) {
   });
 }
 
+bool trains(const Plan& plan) {
+  return std::ranges::any_of(plan.graph.nodes,
+                             [](const Node& node) { return node.phase == Phase::backward; });
+}
+
 std::int64_t memory_needed(const Plan& plan, Device device) {
   std::int64_t bytes = 0;
   for (const Arena& arena : plan.arenas) {

@@ -66,6 +66,8 @@ struct Step {
   std::vector<Kernel> kernels;
   /// The calls that led to its main op, as in `block[3]/mlp[0]`.
   std::string scope;
+  /// That of its main op.
+  Phase phase = Phase::forward;
 
   /// The values that it stores, and the stored values that it starts from. The ops between them
   /// are the ones that it stands for. One result may be computed from another.
@@ -123,6 +125,9 @@ struct Plan {
     return arenas[buffers[tensor.buffer].arena].device;
   }
 };
+
+/// Whether it computes gradients.
+bool trains(const Plan& plan);
 
 /// The arenas on `device`, plus the packed copies of weights that its back end may keep.
 std::int64_t memory_needed(const Plan& plan, Device device);

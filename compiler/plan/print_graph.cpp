@@ -23,6 +23,11 @@ std::string node_definition(const Node& node) {
                      node.result == 0 ? "" : fmt::format("[{}]", node.result));
 }
 
+std::string phase_text(const Node& node) {
+  if (node.derivation) return ", " + node.derivation->name + (node.is_recomputed ? ", again" : "");
+  return node.op && node.phase != Phase::forward ? fmt::format(", {}", to_string(node.phase)) : "";
+}
+
 std::string schedule_text(const Schedule& schedule) {
   std::string text;
   if (schedule.is_inner()) text += schedule.in_setup ? ", in set-up" : ", inner";
@@ -38,9 +43,9 @@ std::string print_graph(const Graph& graph) {
   for (NodeId id = 0; id < graph.size(); ++id) {
     const Node& node = graph[id];
     const bool placed = !node.declaration || node.declaration->placed;
-    text += fmt::format("%{}: {} = {}{}  # line {}{}\n", id, to_string(node.type),
+    text += fmt::format("%{}: {} = {}{}  # line {}{}{}\n", id, to_string(node.type),
                         node_definition(node), placed ? " on " + to_string(node.device) : "",
-                        node.location.line, schedule_text(node.schedule));
+                        node.location.line, phase_text(node), schedule_text(node.schedule));
   }
   for (const GraphOutput& output : graph.outputs) {
     text += fmt::format("output {} = %{}\n", output.name, output.node);

@@ -57,15 +57,16 @@ std::string quantized_matmul_text(const QuantizedMatmulKernel& matmul) {
   return with_options("quantized_matmul", factors);
 }
 
-std::string attention_text(const AttentionKernel& attention) {
+std::string attention_text(std::string_view name, const AttentionKernel& attention) {
   std::vector<std::string> options;
   if (attention.causal) options.emplace_back("causal");
   if (attention.window) options.push_back(fmt::format("window {}", *attention.window));
   if (attention.scale) options.push_back(fmt::format("scale {:.7g}", *attention.scale));
-  return with_options("attention", options);
+  return with_options(name, options);
 }
 
-std::string conv_text(const Kernel& kernel, const ConvKernel& conv) {
+template <class Convolution>
+std::vector<std::string> window_options(const Convolution& conv) {
   std::vector<std::string> options;
   const auto unless_default = [&](std::string_view name, const Pair& pair, std::int64_t usual) {
     if (pair != Pair{usual, usual})
@@ -75,7 +76,7 @@ std::string conv_text(const Kernel& kernel, const ConvKernel& conv) {
   unless_default("padding", conv.padding, 0);
   unless_default("dilation", conv.dilation, 1);
   if (conv.groups != 1) options.push_back(fmt::format("groups {}", conv.groups));
-  return product_text(kernel, "conv", options, conv.frozen_weights);
+  return options;
 }
 
 std::string operation_text(const Kernel& kernel) {
@@ -86,8 +87,17 @@ std::string operation_text(const Kernel& kernel) {
             return product_text(kernel, "matmul", {}, matmul.frozen_weights);
           },
           [](const QuantizedMatmulKernel& matmul) { return quantized_matmul_text(matmul); },
-          [&](const ConvKernel& conv) { return conv_text(kernel, conv); },
-          [](const AttentionKernel& attention) { return attention_text(attention); },
+          [&](const ConvKernel& conv) {
+            return product_text(kernel, "conv", window_options(conv), conv.frozen_weights);
+          },
+          [](const FilterGradientKernel& conv) {
+            return with_options("filter_gradient", window_options(conv));
+          },
+          [](const AttentionKernel& attention) { return attention_text("attention", attention); },
+          [](const AttentionGradientKernel& gradient) {
+            return attention_text("attention_gradient", gradient.forward);
+          },
+          [](const ScatterKernel&) { return std::string("scatter_add"); },
           [](const ScanKernel&) { return std::string("scan"); },
           [](const TopKKernel& top) {
             return std::string(top.largest ? "topk" : "topk<smallest>");

@@ -66,6 +66,8 @@ struct LaunchInfo {
   bool slow_path = false;
   /// Winograd or FFT: fewer multiplications than counted, and more rounding error.
   bool transformed = false;
+  /// Its terms are added in an order that differs from launch to launch, and so may its result.
+  bool varies = false;
   /// Which of the ways to run this kernel it is. A number means the same way for any operands that
   /// are aligned alike.
   int candidate = 0;

@@ -2,11 +2,13 @@
 // sequence. The queries of all heads that share keys are the rows of one matrix, position by
 // position, and a task takes some of those rows past every block.
 
+#include <cmath>
 #include <cstring>
 #include <numeric>
 #include <optional>
 
 #include "runtime/cpu/attention_parts.h"
+#include "runtime/cpu/heads.h"
 #include "runtime/cpu/kernels.h"
 #include "runtime/cpu/machine/threads.h"
 #include "runtime/cpu/matrix/panels.h"
@@ -25,30 +27,13 @@ constexpr std::int64_t most_unpacked_rows = 4;
 constexpr std::int64_t most_rows_with_split_keys = 24;
 constexpr std::int64_t fewest_keys_in_part = 64;
 
-/// One of the tensors.
-struct Heads {
-  Address first;
-  Strides strides;
-  std::int64_t element_bytes;
-
-  /// Positions by features, from `position` on.
-  [[nodiscard]] Plane from(std::int64_t batch, std::int64_t head, std::int64_t position) const {
-    const std::int64_t offset = batch * strides[0] + head * strides[1] + position * strides[2];
-    return {first + offset * element_bytes, strides[2]};
-  }
-};
-
-Heads heads_of(const TensorRef& tensor, Address first) {
-  return {first, tensor.strides, size_of(tensor.dtype)};
-}
-
 class AttentionWork {
  public:
   AttentionWork(const Kernel& kernel, const Operands& operands, const Context& context)
-      : queries_(heads_of(kernel.inputs[0], operands.inputs[0])),
-        keys_(heads_of(kernel.inputs[1], operands.inputs[1])),
-        values_(heads_of(kernel.inputs[2], operands.inputs[2])),
-        output_(heads_of(kernel.output(), operands.output())),
+      : queries_(kernel.inputs[0], operands.inputs[0]),
+        keys_(kernel.inputs[1], operands.inputs[1]),
+        values_(kernel.inputs[2], operands.inputs[2]),
+        output_(kernel.output(), operands.output()),
         causal_(std::get<AttentionKernel>(kernel.operation).causal),
         window_(
             std::get<AttentionKernel>(kernel.operation).window.value_or(kernel.inputs[1].shape[2])),
@@ -72,7 +57,8 @@ class AttentionWork {
     const double pairs = static_cast<double>(matrices_ * rows) * static_cast<double>(window_);
     threads_ = useful_threads(pairs * static_cast<double>(32 + key_size_ + value_size_) / 32,
                               context.options.threads);
-    if (rows <= most_rows_with_split_keys && matrices_ < 4 * threads_) {
+    if (kernel.outputs.size() > 1) log_totals_.emplace(kernel.outputs[1], operands.outputs[1]);
+    if (rows <= most_rows_with_split_keys && matrices_ < 4 * threads_ && !log_totals_) {
       key_parts_ = std::clamp<std::int64_t>(window_ / fewest_keys_in_part, 1,
                                             threads_ / std::gcd(matrices_, threads_));
     }
@@ -92,7 +78,7 @@ class AttentionWork {
     scores_ = workspace_.add(score_rows * block_keys_ * bytes_);
     if (kernel.inputs.size() > 3) {
       const DType dtype = kernel.inputs[3].dtype;
-      mask_ = {heads_of(kernel.inputs[3], operands.inputs[3]), is_float(dtype),
+      mask_ = {Heads(kernel.inputs[3], operands.inputs[3]), is_float(dtype),
                storage_dtype(dtype) == arithmetic_ ? nullptr : block_copy(dtype, arithmetic_),
                workspace_.add(block_keys_ * bytes_)};
     }
@@ -117,6 +103,7 @@ class AttentionWork {
       task.keys = {first_key(task, 0), end_key(task, task.rows - 1)};
       run(task);
       store(task);
+      if (log_totals_) store_log_totals(task);
     });
   }
 
@@ -236,6 +223,19 @@ class AttentionWork {
                   });
   }
 
+  void store_log_totals(const Task& task) const {
+    for (std::int64_t row = 0; row < task.rows; ++row) {
+      const auto [largest, total] = state_of(task, row);
+      const double shift = mask_ && mask_->is_added ? largest : largest * scale_;
+      const std::int64_t at = task.first_row + row;
+      store_element(
+          arithmetic_, total == 0 ? 0 : shift + std::log(total),
+          log_totals_
+              ->from(task.batch, task.group * group_heads_ + at % group_heads_, at / group_heads_)
+              .data);
+    }
+  }
+
   /// Turns the scores of the rows from `top`, for the keys from `first`, into weights.
   void weigh_scores(const Task& task, std::int64_t top, Extent extent, std::int64_t first) const {
     ScoreRow scores{.keys = extent.columns,
@@ -323,6 +323,7 @@ class AttentionWork {
   Heads keys_;
   Heads values_;
   Heads output_;
+  std::optional<Heads> log_totals_;
   bool causal_;
   std::int64_t window_;
   double scale_;

@@ -61,6 +61,9 @@ bool holds_sums(const Step& step, const TensorRef& result) {
     return std::holds_alternative<MatmulKernel>(kernel.operation) ||
            std::holds_alternative<QuantizedMatmulKernel>(kernel.operation) ||
            std::holds_alternative<ConvKernel>(kernel.operation) ||
+           std::holds_alternative<FilterGradientKernel>(kernel.operation) ||
+           std::holds_alternative<AttentionGradientKernel>(kernel.operation) ||
+           std::holds_alternative<ScatterKernel>(kernel.operation) ||
            std::holds_alternative<ScanKernel>(kernel.operation);
   });
 }
@@ -89,6 +92,31 @@ bool declares_mask(const Declaration& declaration, const TensorRef& tensor, Devi
   }
   return std::holds_alternative<FileFill>(declaration.initializer) &&
          std::ranges::all_of(find_non_finite(tensor, std::move(bytes)), is_minus_infinity);
+}
+
+/// What is computed from the result of a step that varies. Later steps can make any difference of
+/// its last bits, as an optimiser does that takes the sign of a gradient.
+std::set<BufferId> unsteady_buffers(const CaseRig& rig) {
+  std::set<BufferId> varying;
+  std::set<BufferId> unsteady;
+  for (StepId id = 0; id < rig.plan.steps.size(); ++id) {
+    const Step& step = rig.plan.steps[id];
+    const bool follows = std::ranges::any_of(step.sources, [&](const Binding& source) {
+      return varying.contains(source.tensor.buffer);
+    });
+    if (!follows && !rig.prepared.info(id).varies) continue;
+    for (const auto& [node, result] : step.results) {
+      varying.insert(result.buffer);
+      if (follows) unsteady.insert(result.buffer);
+    }
+  }
+  return unsteady;
+}
+
+std::optional<std::string> compare_surveys(const Survey& timed, const Survey& verified) {
+  if (timed.has_non_finite && !verified.has_non_finite) return "it holds an infinity or NaN";
+  if (timed.all_zero && !verified.all_zero) return "every element is zero";
+  return std::nullopt;
 }
 
 constexpr const char* scale_the_inputs = "; scale the inputs, or use a wider dtype";
@@ -299,9 +327,12 @@ void CaseChecker::compare_with_verified_pass(const std::string& when) {
   const std::vector<std::uint64_t> digests = digest_effects();
   if (rig_.time.inputs == Inputs::fixed && digests == verified_digests_) return;
 
+  const std::set<BufferId> unsteady = unsteady_buffers(rig_);
   std::vector<std::vector<std::byte>> timed;
+  std::vector<Survey> surveys;
   for (const auto& [name, tensor] : effects_) {
     rig_.devices.heartbeat().before_host_work();
+    surveys.push_back(rig_.memory.survey(tensor));
     contents_.read(tensor.buffer, byte_offset(tensor.dtype, tensor.offset),
                    timed.emplace_back(byte_count({tensor.dtype, tensor.shape})));
   }
@@ -310,7 +341,11 @@ void CaseChecker::compare_with_verified_pass(const std::string& when) {
   for (std::size_t i = 0; i < timed.size(); ++i) {
     if (digests[i] == verified_digests_[i]) continue;
     const auto& [name, tensor] = effects_[i];
-    if (const auto mismatch = compare_passes(tensor, timed[i], rig_.memory.bytes(tensor)))
+    const std::optional<std::string> mismatch =
+        unsteady.contains(tensor.buffer)
+            ? compare_surveys(surveys[i], rig_.memory.survey(tensor))
+            : compare_passes(tensor, timed[i], rig_.memory.bytes(tensor));
+    if (mismatch)
       throw std::runtime_error(fmt::format("wrong result in {} {}: {}", name, when, *mismatch));
   }
 }

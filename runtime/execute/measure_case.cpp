@@ -137,7 +137,8 @@ MeasuredCase measure_case(const CaseRig& rig, int threads, CaseChecker* checker)
   }
   add_gpu_figures(rig, measurement);
 
-  if (!wants_profile(rig) && std::ranges::none_of(rig.plan.steps, is_transfer)) return measured;
+  if (!wants_profile(rig) && !trains(rig.plan) && std::ranges::none_of(rig.plan.steps, is_transfer))
+    return measured;
   if (!profiler || profiler->iterations() == 0) {
     profiler = std::make_unique<StepProfiler>(rig, 0);
     run_after_rounds(rig, [&] { profile_briefly(rig, *profiler, measurement.iterations); });

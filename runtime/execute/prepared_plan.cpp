@@ -74,8 +74,10 @@ LaunchInfo PreparedPlan::info(StepId step) const {
     all.emulated = all.emulated || launch->info.emulated;
     all.slow_path = all.slow_path || launch->info.slow_path;
     all.transformed = all.transformed || launch->info.transformed;
+    all.varies = all.varies || launch->info.varies;
     all.extra_launches += launch->info.extra_launches;
   }
+  if (all.varies) all.implementation += " (results vary)";
   return all;
 }
 

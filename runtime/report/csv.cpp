@@ -118,6 +118,7 @@ std::string steps_csv(const std::vector<Entry>& cases) {
   add_profiled("flops", &StepProfile::flops);
   add_profiled("bytes_per_second", &StepProfile::bytes_per_second);
   add("bound", [](auto& step) { return step.profile ? step.profile->bound : ""; });
+  add("phase", [](auto& step) { return step.phase; });
   return to_csv(entries, std::move(csv.columns));
 }
 

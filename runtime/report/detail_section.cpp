@@ -60,6 +60,23 @@ std::vector<Column> latency_columns(const BenchGroup& group) {
           column("latency", &Measurement::latency_seconds)};
 }
 
+std::vector<Column> phase_columns(const BenchGroup& group) {
+  std::vector<Column> columns;
+  for (const Phase phase : all_phases) {
+    Column time{std::string(to_string(phase)), ColumnKind::number};
+    Column flop{"FLOP", ColumnKind::number};
+    for (const Entry& entry : group.entries) {
+      const std::vector<PhaseResult>& phases = entry.result->phases;
+      const auto found = std::ranges::find(phases, time.title, &PhaseResult::name);
+      const bool is_timed = found != phases.end() && found->seconds;
+      time.cells.push_back(is_timed ? format_seconds(*found->seconds) : "");
+      flop.cells.push_back(is_timed ? format_si(static_cast<double>(found->flop.total()), "") : "");
+    }
+    columns.insert(columns.end(), {std::move(time), std::move(flop)});
+  }
+  return columns;
+}
+
 std::string clocks_cell(const BurnIn& burn_in) {
   if (!burn_in.burst_clock_mhz || !burn_in.sustained_clock_mhz) return "";
   return fmt::format("{:.0f} to {:.0f} MHz", *burn_in.burst_clock_mhz,
@@ -127,6 +144,7 @@ void add_detail_table(Document& document, const BenchGroup& group, std::string c
 
 Document detail_section(const BenchGroup& group) {
   Document document;
+  add_detail_table(document, group, "Time and FLOP of each phase", phase_columns(group));
   add_detail_table(document, group, "Time on the device, and latency as a waiting host sees it",
                    latency_columns(group));
   add_detail_table(document, group, "Set-up cost, not included in the time", setup_columns(group));

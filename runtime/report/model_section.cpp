@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 
 #include "runtime/report/sections.h"
 #include "runtime/result/units.h"
@@ -15,6 +16,9 @@ constexpr std::size_t most_plain_ops = 36;
 constexpr std::size_t most_layered_ops = 16;
 constexpr std::size_t most_outputs_on_screen = 8;
 constexpr std::size_t widest_type = 26;
+constexpr std::array memory_part_names{
+    std::pair{"weights", "  weights"}, std::pair{"gradients", "  gradients"},
+    std::pair{"optimizer_state", "  optimiser state"}, std::pair{"activations", "  activations"}};
 
 /// A case that only updates its state has no outputs, so they do not tell.
 bool has_counts(const CaseResult& result) { return result.status == Status::ok; }
@@ -117,6 +121,8 @@ Table totals_table(const CaseResult& result) {
   add_count("other FLOP", result.flop.other, "FLOP");
   if (result.folded_flop != 0) add_count("of which folded", result.folded_flop, "FLOP");
   add_count("total FLOP", result.flop.total(), "FLOP");
+  for (const PhaseResult& phase : result.phases)
+    add_count("  " + phase.name, phase.flop.total(), "FLOP");
   add_count("parameters", result.parameters, "");
   if (result.bytes != 0) {
     add_count("bytes moved", result.bytes, "B");
@@ -124,6 +130,10 @@ Table totals_table(const CaseResult& result) {
   }
   for (const auto& [device, bytes] : result.memory_bytes) {
     add_count("peak memory on " + device, bytes, "B");
+  }
+  for (const auto& [key, name] : memory_part_names) {
+    if (const auto part = result.memory_parts.find(key); part != result.memory_parts.end())
+      add_count(name, part->second, "B");
   }
   return table;
 }

@@ -203,7 +203,13 @@ Document summary_section(const BenchGroup& group) {
   table.add(measured_column(group, "95% CI", uncertainty_cell));
   add_rate_columns(table, group);
   Document notes;
-  add_peak_column(table, notes, group, "of peak", &Measurement::of_peak_flops, "FLOPS");
+  const bool trains =
+      any_case(group, [](const CaseResult& result) { return !result.phases.empty(); });
+  add_peak_column(table, notes, group, trains ? "MFU" : "of peak", &Measurement::of_peak_flops,
+                  "FLOPS");
+  if (trains && !notes.empty())
+    notes.emplace_back(
+        Paragraph{"MFU is model FLOPS utilisation: the rate of matrix FLOP over the peak"});
   if (any_case(group, bandwidth_matters)) {
     add_peak_column(table, notes, group, "of peak B/s", &Measurement::of_peak_bandwidth, "B/s");
     if (any_case(group, outruns_memory))

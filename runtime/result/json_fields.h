@@ -58,12 +58,20 @@ void list_fields(auto& io, MaybeConst<StepResult> auto& step) {
   io("device", step.device);
   io("implementation", step.implementation);
   io("transformed", step.transformed);
+  io("varies", step.varies);
+  io("phase", step.phase);
   io("line", step.line);
   io("scope", step.scope);
   io.unless_empty("shape", step.shape);
   io("flop", step.flop);
   io("bytes", step.bytes);
   io.inline_if_present("seconds", step.profile);
+}
+
+void list_fields(auto& io, MaybeConst<PhaseResult> auto& phase) {
+  io("name", phase.name);
+  io("flop", phase.flop);
+  io.unless_empty("seconds", phase.seconds);
 }
 
 void list_fields(auto& io, MaybeConst<TimeSummary> auto& seconds) {
@@ -151,6 +159,8 @@ void list_fields(auto& io, MaybeConst<CaseResult> auto& result) {
   io("bytes", result.bytes);
   io("parameters", result.parameters);
   io("memory_bytes", result.memory_bytes);
+  io.unless_empty("memory_parts", result.memory_parts);
+  io.unless_empty("phases", result.phases);
   io("outputs", result.outputs);
   io.unless_empty("ops", result.ops);
   io("settings", result.settings);

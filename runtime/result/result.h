@@ -61,6 +61,8 @@ struct StepResult {
   int line = 0;
   /// The calls that led to it, as in `block[3]/mlp[0]`. It is empty at the top level.
   std::string scope;
+  /// `forward`, `backward` or `update`.
+  std::string phase = "forward";
   /// Of its largest result. Older result files lack it.
   std::optional<Shape> shape;
   FlopCounts flop;
@@ -69,8 +71,18 @@ struct StepResult {
   std::string implementation;
   /// It ran on Winograd's algorithm or an FFT, and so multiplied less than it counts.
   bool transformed = false;
+  /// Its result may differ from one iteration to the next, as it adds in no fixed order.
+  bool varies = false;
   /// Under `--profile` or `time.window`, and for transfers always.
   std::optional<StepProfile> profile;
+};
+
+/// The steps of one phase of a training step.
+struct PhaseResult {
+  std::string name;
+  FlopCounts flop;
+  /// Its share of the median iteration, as the profiled ones divide.
+  std::optional<double> seconds;
 };
 
 /// Per iteration, except `total`. `ci_low` to `ci_high` is the median's 95% interval.
@@ -164,6 +176,10 @@ struct CaseResult {
   std::int64_t parameters = 0;
   /// Device name to the bytes that the plan needs there.
   std::map<std::string, std::int64_t> memory_bytes;
+  /// These two are empty unless the case computes gradients. The parts of the peak memory are
+  /// `weights`, `gradients`, `optimizer_state` and `activations`.
+  std::vector<PhaseResult> phases;
+  std::map<std::string, std::int64_t> memory_parts;
   std::vector<OutputSummary> outputs;
   /// Filled by `check` only.
   std::vector<OpSummary> ops;

@@ -23,8 +23,8 @@ class FieldWriter {
   void unless_empty(const char* key, const std::optional<Field>& field) {
     if (field) (*this)(key, *field);
   }
-  template <class Item>
-  void unless_empty(const char* key, const std::vector<Item>& field) {
+  template <std::ranges::range Items>
+  void unless_empty(const char* key, const Items& field) {
     if (!field.empty()) (*this)(key, field);
   }
   template <class Part>

@@ -3,10 +3,13 @@
 #include <algorithm>
 
 #include <set>
+#include <utility>
 
 #include "compiler/elaborate/setting_list.h"
 #include "compiler/ir/scope_text.h"
 #include "compiler/ops/op.h"
+#include "compiler/passes/graph_passes.h"
+#include "compiler/plan/memory_split.h"
 
 namespace benchc {
 namespace {
@@ -42,6 +45,19 @@ Shape main_result_shape(const Graph& graph, const Step& step) {
   return graph[std::ranges::max_element(step.results, {}, elements)->node].type.shape;
 }
 
+void add_training_figures(const Plan& plan, CaseResult& result) {
+  for (const Phase phase : all_phases) result.phases.push_back({std::string(to_string(phase))});
+  for (NodeId id = 0; id < plan.graph.size(); ++id) {
+    result.phases[static_cast<std::size_t>(plan.graph[id].phase)].flop +=
+        count_flop(plan.graph, id);
+  }
+  const MemorySplit split = split_memory(plan);
+  result.memory_parts = {{"weights", split.weights},
+                         {"gradients", split.gradients},
+                         {"optimizer_state", split.optimizer_state},
+                         {"activations", split.activations}};
+}
+
 }  // namespace
 
 CaseResult summarize_case(const Case& bench_case) {
@@ -56,7 +72,7 @@ CaseResult summarize_case(const Case& bench_case) {
     return result;
   }
   const Graph& graph = bench_case.graph;
-  result.flop = count_flop(graph);
+  result.flop = count_flop(differentiate(graph, bench_case.settings.plan.mode));
   result.parameters = count_parameters(graph);
   for (const GraphOutput& output : graph.outputs) {
     result.outputs.push_back({output.name, graph[output.node].type});
@@ -78,10 +94,12 @@ CaseResult summarize_case(const Case& bench_case, const Plan& plan) {
                             .device = to_string(step.device),
                             .line = static_cast<int>(step.location.line),
                             .scope = step.scope,
+                            .phase = std::string(to_string(step.phase)),
                             .shape = main_result_shape(plan.graph, step),
                             .flop = step.flop,
                             .bytes = step.bytes});
   }
+  if (trains(plan)) add_training_figures(plan, result);
   return result;
 }
 
@@ -92,10 +110,11 @@ bool has_transformed_step(const CaseResult& result) {
 std::vector<OpSummary> summarize_ops(const Graph& graph) {
   std::vector<OpSummary> ops;
   std::vector<bool> counted(graph.size());
+  std::shared_ptr<const Derivation> previous;
   for (NodeId id = 0; id < graph.size(); ++id) {
     const Node& node = graph[id];
     if (node.op == nullptr || is_number(node)) continue;
-    OpSummary op{.name = std::string(node.op->name()),
+    OpSummary op{.name = node.derivation ? node.derivation->name : std::string(node.op->name()),
                  .line = static_cast<int>(node.location.line),
                  .scope = scope_text(node),
                  .type = node.type,
@@ -105,6 +124,11 @@ std::vector<OpSummary> summarize_ops(const Graph& graph) {
       if (declaration == nullptr || declaration->role != Role::weight || counted[input]) continue;
       counted[input] = true;
       op.parameters = checked_add(op.parameters, element_count(graph[input].type.shape));
+    }
+    // The gradient of one op is one op.
+    if (node.derivation && node.derivation == std::exchange(previous, node.derivation)) {
+      op.flop += ops.back().flop;
+      ops.pop_back();
     }
     ops.push_back(std::move(op));
   }

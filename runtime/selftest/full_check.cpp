@@ -7,6 +7,7 @@
 #include <cstdlib>
 #include <system_error>
 
+#include "compiler/passes/graph_passes.h"
 #include "runtime/npy/npy.h"
 #include "runtime/result/summarize.h"
 #include "runtime/selftest/whole_graph.h"
@@ -116,7 +117,8 @@ FullCheck check_fully(const Case& bench_case, RunOptions options, const ScratchF
   options.fall_back = false;
   FullCheck check{execute_case(bench_case, options)};
   if (check.outcome.result.status == Status::ok) {
-    compare_results(bench_case.graph, saved, tolerance, check);
+    compare_results(differentiate(bench_case.graph, bench_case.settings.plan.mode), saved,
+                    tolerance, check);
   }
   return check;
 }

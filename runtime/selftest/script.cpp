@@ -7,6 +7,7 @@ constexpr std::string_view selftest_text =
     R"(# benchc selftest compares every element of every output with the reference evaluator: exactly
 # where a name starts with "exact", and only by sampling where it starts with "large".
 
+import nn
 sweep dtype in [f64, f32, tf32, f16, bf16]
 sweep mode in ["eager", "fused", "frozen"]
 plan { mode = mode }
@@ -297,6 +298,59 @@ bench autotune {
   z = relu(linear(reshape(x, [1, -1]), w))
 }
 
+bench gradients {
+  tensor x: dtype[5, 24]
+  tensor ids: i64[5] = randint(7)
+  weight table: dtype[7, 24]
+  weight w: dtype[7, 24]
+  weight scale, shift: dtype[24] = uniform(0.5, 1.5)
+  tensor factor: dtype[5, 24]
+  tensor picks: i64[5, 9] = randint(24)
+  of_classes = grad(cross_entropy(linear(gelu(x), w), ids), [x, w])
+  of_norm = grad(sum(layer_norm(x, scale, shift) * factor), [x, scale, shift])
+  of_rows = grad(sum(embedding(ids, table) * factor), table)
+  of_picks = grad(sum(gather(x, 1, picks) * factor[:, :9]), x)
+  weight long: dtype[40, 48]
+  tensor many: i64[70] = randint(40)
+  tensor others: dtype[70, 48]
+  of_long_rows = grad(sum(embedding(many, long) * others), long)
+}
+
+bench image_gradients {
+  tensor x: dtype[2, 8, 9, 7]
+  weight plain: dtype[8, 8, 3, 3]
+  weight depthwise: dtype[8, 1, 3, 3]
+  weight scale, shift: dtype[8] = uniform(0.5, 1.5)
+  def against_noise(y, tensors) {
+    tensor factor: dtype[y.shape]
+    return grad(sum(y * factor), tensors)
+  }
+  same = against_noise(conv2d(x, plain, padding = 1), [x, plain])
+  strided = against_noise(conv2d(x, plain, stride = 2, padding = [2, 0]), [x, plain])
+  grouped = against_noise(conv2d(x, depthwise, dilation = 2, groups = 8), [x, depthwise])
+  pooled = against_noise(max_pool2d(x, 3, 2, 1) + avg_pool2d(x, 3, 2, 1), x)
+  normed = against_noise(batch_norm(x, none, none, scale, shift, training = true), [x, scale, shift])
+}
+
+bench attention_gradients {
+  tensor q: dtype[2, 4, 19, 16]
+  tensor k, v: dtype[2, 2, 35, 16]
+  tensor seen: bool[2, 1, 19, 35]
+  tensor factor: dtype[2, 4, 19, 16]
+  for y in [attention(q, k, v), attention(q, k, v, causal = true, window = 9), attention(q, k, v, mask = seen)] {
+    gradients = grad(sum(y * factor), [q, k, v])
+  }
+}
+
+bench optimisers {
+  sweep optimiser in ["sgd", "adamw"]
+  tensor x: dtype[6, 4, 3]
+  tensor target: dtype[6, 4, 3]
+  y = BatchNorm(x, training = true, momentum = 0.1)
+  loss = mse_loss(y, target)
+  if optimiser == "sgd" { sgd(loss, 0.1, momentum = 0.9) } else { adamw(loss, 0.01) }
+}
+
 bench graph {
   plan { graph = true }
   tensor x: dtype[1, 8, 5, 5]
@@ -358,6 +412,15 @@ bench large {
   long_rows = softmax(rows)
   convolved = relu(block(x, 64))
   attended = attention(q, q, q, causal = true)
+}
+
+bench large_gradients {
+  if mode != "frozen" { skip "only for frozen mode" }
+  tensor x: dtype[2, 32, 14, 14]
+  tensor q, k, v: dtype[1, 2, 130, 64]
+  weight w: dtype[32, 32, 3, 3]
+  convolved = grad(sum(conv2d(x, w, padding = 1) * x.detach()), [x, w])
+  attended = grad(sum(attention(q, k, v, causal = true) * q.detach()), [q, k, v])
 }
 )";
 

@@ -1,6 +1,7 @@
 #include "runtime/session/check_cases.h"
 
 #include "compiler/ir/script_mistake.h"
+#include "compiler/passes/graph_passes.h"
 #include "compiler/passes/pipeline.h"
 #include "dsl/diagnostic.h"
 #include "runtime/result/summarize.h"
@@ -48,7 +49,7 @@ std::size_t check_cases(const CaseSet& cases, RunResult& run) {
     CaseResult& result = run.cases.emplace_back(blaming_script(
         bench_case, [&] { return summarize_case(bench_case, plan_case(bench_case)); }));
     if (listed_ops < most_listed_ops) {
-      result.ops = summarize_ops(bench_case.graph);
+      result.ops = summarize_ops(differentiate(bench_case.graph, bench_case.settings.plan.mode));
       listed_ops += result.ops.size();
     } else {
       result.steps = std::vector<StepResult>();

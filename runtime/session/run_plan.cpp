@@ -87,6 +87,10 @@ void explain_measurement(const CaseRig& rig, CaseEvidence evidence, MeasuredCase
     if (wants_profile(rig) || is_transfer(rig.plan.steps[id])) {
       result.steps[id].profile = profiles[id];
     }
+    if (result.phases.empty()) continue;
+    std::optional<double>& seconds =
+        result.phases[static_cast<std::size_t>(rig.plan.steps[id].phase)].seconds;
+    seconds = seconds.value_or(0) + profiles[id].share * measurement.seconds.median;
   }
   result.warnings = find_warnings(evidence, measurement);
   outcome.trace = std::move(measured.trace);
@@ -177,6 +181,7 @@ class PlanRun {
       const LaunchInfo& info = evidence.launches.emplace_back(prepared.info(id));
       outcome_.result.steps[id].implementation = info.implementation;
       outcome_.result.steps[id].transformed = info.transformed;
+      outcome_.result.steps[id].varies = info.varies;
     }
     // Libraries load on first use, so only now are their versions known.
     evidence.devices = outcome_.devices = describe_open_devices(devices_, options_);

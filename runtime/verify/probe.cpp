@@ -16,6 +16,11 @@ std::vector<Probe> make_probes(const Kernel& kernel) {
           [&](const QuantizedMatmulKernel&) { return probe_quantized_matmul(kernel); },
           [&](const ConvKernel&) { return std::vector{probe_convolution(kernel)}; },
           [&](const AttentionKernel&) { return std::vector{probe_attention(kernel)}; },
+          [&](const FilterGradientKernel&) { return std::vector{probe_filter_gradient(kernel)}; },
+          [&](const AttentionGradientKernel&) {
+            return std::vector{probe_attention_gradient(kernel)};
+          },
+          [&](const ScatterKernel&) { return probe_scatter(kernel); },
           [&](const ScanKernel&) { return std::vector{probe_scan(kernel)}; },
           [&](const TopKKernel&) { return probe_top_k(kernel); },
           [&](const TransferKernel&) {

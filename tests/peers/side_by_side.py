@@ -26,7 +26,12 @@ def import_exported(text, path):
 
 def prepare_peers(exported, work, peers, row):
     """Variants whose outputs are not eager PyTorch's are not timed, unless those are random."""
-    expected = exported.prepare(work, "eager")()
+
+    def first_outputs(variant, iteration):
+        work.laid_out_for(variant).reset_state()
+        return iteration()
+
+    expected = first_outputs("eager", exported.prepare(work, "eager"))
     tolerance = max(exported.TOLERANCES.get(dtype, 0.0) for dtype in work.case.dtypes)
     iterations = {}
     for variant in exported.variants_of(work.case):
@@ -34,7 +39,8 @@ def prepare_peers(exported, work, peers, row):
             continue
         try:
             iteration = exported.prepare(work, variant)
-            difference = max(map(exported.difference, iteration(), expected))
+            outputs = first_outputs(variant, iteration)
+            difference = max(map(exported.difference, outputs, expected), default=0)
             if difference > tolerance and not work.case.is_random:
                 raise RuntimeError(f"its outputs differ from eager PyTorch's by {difference:.1e}")
             iterations[variant] = iteration
@@ -77,6 +83,6 @@ def measure_case(options, row, example, flags, script_path):
                 row.result = json.loads(call_benchc(options.benchc, *run, environment=environment))
                 measured = row.result["cases"][0]
             else:
-                measured = exported.measure(work, iterations[side])
+                measured = exported.measure(work.laid_out_for(side), iterations[side])
             row.seconds.setdefault(side, []).append(measured["seconds"]["median"])
     return libraries_of_both(options, exported, environment, row.result)

@@ -35,19 +35,20 @@ HWY_NOINLINE T apply_mask(const ScoreRow& row, T* scores, std::int64_t count) {
   });
 }
 
-/// Replaces each score with `exp((score - largest) * scale)`, and returns their sum. Many `masked`
-/// scores would underflow, which is slow, so those are set to 0 instead.
+/// Many masked scores would underflow, which is slow.
+template <class V>
+HWY_INLINE V exponential_or_zero(V x) {
+  const auto vanishes = x < splat<V>(is_single<V> ? -104 : -746);
+  return hn::IfThenZeroElse(vanishes, exponential(hn::IfThenZeroElse(vanishes, x)));
+}
+
+/// Replaces each score with `exp((score - largest) * scale)`, and returns their sum.
 template <class T, bool masked>
 HWY_NOINLINE double exponentiate(T* scores, std::int64_t count, T largest, T scale) {
   const Tag<T> d;
   return blocked_sum<T>(count, [&](auto at) BENCHC_SIMD_LAMBDA {
     Vector<T> weight = (at.read(scores) - hn::Set(d, largest)) * hn::Set(d, scale);
-    if constexpr (masked) {
-      const auto vanishes = weight < hn::Set(d, is_single<Vector<T>> ? -104 : -746);
-      weight = hn::IfThenZeroElse(vanishes, exponential(hn::IfThenZeroElse(vanishes, weight)));
-    } else {
-      weight = exponential(weight);
-    }
+    weight = masked ? exponential_or_zero(weight) : exponential(weight);
     at.write(weight, scores);
     return weight;
   });
@@ -95,11 +96,41 @@ void finish_softmax(const ScoreRow& row, const RunningSoftmax& state) {
   }
 }
 
+template <class T>
+void differentiate_scores(const ScoreRow& row, const ScoreGains& of) {
+  for (T* const first : {elements<T>(row.scores), elements<T>(of.gains)}) {
+    std::fill(first, first + row.first_visible, T{0});
+    std::fill(first + row.end_visible, first + row.keys, T{0});
+  }
+  T* const scores = elements<T>(row.scores) + row.first_visible;
+  T* const gains = elements<T>(of.gains) + row.first_visible;
+  const std::int64_t visible = row.end_visible - row.first_visible;
+  if (visible == 0) return;
+  if (row.mask != nullptr) apply_mask(row, scores, visible);
+  const auto scale = splat<Vector<T>>(row.scale);
+  const auto unapplied = splat<Vector<T>>(row.adds_mask ? 1 : row.scale);
+  const auto log_total = splat<Vector<T>>(of.log_total);
+  const auto mean = splat<Vector<T>>(of.mean);
+  for_each_vector<T>(0, visible, [&](auto at) BENCHC_SIMD_LAMBDA {
+    const Vector<T> weight = exponential_or_zero(hn::MulSub(at.read(scores), unapplied, log_total));
+    at.write(weight, scores);
+    at.write(weight * (at.read(gains) - mean) * scale, gains);
+  });
+}
+
+template <class T>
+double dot_rows(std::byte* left, std::byte* right, std::int64_t count) {
+  return blocked_sum<T>(count, [&](auto at) BENCHC_SIMD_LAMBDA {
+    return at.read(elements<T>(left)) * at.read(elements<T>(right));
+  });
+}
+
 }  // namespace
 
 RunningSoftmaxFunctions select_running_softmax(DType arithmetic) {
   return visit_arithmetic(arithmetic, []<class T>(T) {
-    return RunningSoftmaxFunctions{advance_softmax<T>, finish_softmax<T>};
+    return RunningSoftmaxFunctions{advance_softmax<T>, finish_softmax<T>, differentiate_scores<T>,
+                                   dot_rows<T>};
   });
 }
 

@@ -31,11 +31,23 @@ struct ScoreRow {
   bool adds_mask = false;
 };
 
+/// What the gradient of one query's scores follows from, besides those scores.
+struct ScoreGains {
+  /// For each key, the product of its value and the gradient of the query's result.
+  std::byte* gains = nullptr;
+  /// The product of that gradient and the result itself.
+  double mean = 0;
+  double log_total = 0;
+};
+
 struct RunningSoftmaxFunctions {
   /// Turns the scores into weights, and rescales the sums to match them.
   void (*advance)(const ScoreRow& row, RunningSoftmax& state) = nullptr;
   /// Divides the sums by the total weight, and makes them 0 if there is none.
   void (*finish)(const ScoreRow& row, const RunningSoftmax& state) = nullptr;
+  /// Turns the scores into probabilities, and the gains into the gradients of the scores.
+  void (*differentiate)(const ScoreRow& row, const ScoreGains& gains) = nullptr;
+  double (*dot)(std::byte* left, std::byte* right, std::int64_t count) = nullptr;
 };
 
 RunningSoftmaxFunctions running_softmax_functions(DType arithmetic);

@@ -1,7 +1,6 @@
 #include "runtime/cpu/winograd/filters.h"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <tuple>
 
@@ -12,29 +11,17 @@
 namespace benchc::cpu {
 namespace {
 
-/// A cache line of results, which the compiler computes as vectors.
-constexpr std::int64_t filters_at_once = 16;
-using FilterLanes = std::array<double, filters_at_once>;
-
-template <class TermAt>
-FilterLanes weighted_sum(const double* factors, std::int64_t count, const TermAt& term_at) {
-  FilterLanes sum{};
-  for (std::int64_t term = 0; term < count; ++term) {
-    const FilterLanes& lanes = term_at(term);
-#pragma GCC unroll 16
-    for (std::size_t i = 0; i < sum.size(); ++i) sum[i] += factors[term] * lanes[i];
-  }
-  return sum;
-}
+constexpr std::int64_t piece_channels = 16;
 
 /// A row of `taps` for each point: its powers, over its distances from the other finite points.
-std::vector<double> filter_matrix(int points, int taps) {
+std::vector<float> filter_matrix(int points, int taps) {
   const std::vector<double> finite = finite_points(points);
-  std::vector<double> matrix;
+  std::vector<float> matrix;
   for (const double point : finite) {
     double distances = 1;
     for (const double other : finite) distances *= other == point ? 1 : point - other;
-    for (int tap = 0; tap < taps; ++tap) matrix.push_back(std::pow(point, tap) / distances);
+    for (int tap = 0; tap < taps; ++tap)
+      matrix.push_back(static_cast<float>(std::pow(point, tap) / distances));
   }
   matrix.resize(matrix.size() + static_cast<std::size_t>(taps));
   matrix.back() = 1;
@@ -43,35 +30,49 @@ std::vector<double> filter_matrix(int points, int taps) {
 
 }  // namespace
 
-WinogradFilters::WinogradFilters(const WinogradScheme& scheme, const TensorRef& weights,
-                                 const float* values, const Context& context)
-    : scheme_(scheme), panel_columns_(product_functions(DType::f32).panel_columns) {
+WinogradFilters::WinogradFilters(const WinogradScheme& scheme, const Kernel& kernel,
+                                 Address weights, const Context& context)
+    : scheme_(scheme),
+      shape_(kernel.inputs[1].shape),
+      weights_(weights),
+      frozen_(std::get<ConvKernel>(kernel.operation).frozen_weights),
+      panel_columns_(product_functions(DType::f32).panel_columns),
+      matrix_(filter_matrix(scheme.points, scheme.taps())),
+      zeros_(panel_columns_),
+      transforms_(tile_transforms(scheme.points, scheme.outputs)),
+      copy_(block_copy(DType::f32, DType::f32)),
+      threads_(useful_threads(static_cast<double>(element_count(shape_)), context.options.threads)),
+      turned_(workspace_.add(piece_channels * shape_[2] * shape_[3] * panel_columns_ * 4)) {
+  // No tile is under way while the filters are transformed.
+  workspace_.commit(context.scratch, threads_);
+  const std::int64_t bytes =
+      scheme_.groups * scheme_.points * scheme_.points * scheme_.depth * scheme_.group_filters * 4;
+  if (!frozen_) {
+    memory_ = context.scratch.inner().reserve(bytes);
+    return;
+  }
   const std::tuple layout{scheme.points, scheme.outputs, scheme.group_filters};
-  memory_ = context.packings.share(weights, layout, [&] {
-    transform_all(weights.shape, values, context);
+  memory_ = context.packings.share(kernel.inputs[1], layout, [&] {
+    const CostTimer timer(context.costs.pack);
+    memory_ = context.slabs.allocate(bytes);
+    transform_all();
     return memory_;
   });
 }
 
-void WinogradFilters::transform_all(const Shape& shape, const float* weights,
-                                    const Context& context) {
-  const CostTimer timer(context.costs.pack);
-  const std::int64_t floats =
-      scheme_.groups * scheme_.points * scheme_.points * scheme_.depth * scheme_.group_filters;
-  memory_ = context.slabs.allocate(floats * 4);
-  const std::vector<double> matrix = filter_matrix(scheme_.points, scheme_.taps());
-  parallel_ranges(
-      context.options.threads, scheme_.depth, [&](std::int64_t begin, std::int64_t end, int) {
-        for (std::int64_t filter = 0, count = 0; filter < shape[0]; filter += count) {
-          const std::int64_t in_group = filter % scheme_.group_filters;
-          const std::int64_t in_panel = in_group % panel_columns_;
-          count =
-              std::min({filters_at_once, shape[0] - filter, width(in_group - in_panel) - in_panel});
-          for (std::int64_t row = begin; row < end; ++row) {
-            transform_filters(shape, weights, filter, count, row, matrix);
-          }
-        }
-      });
+void WinogradFilters::transform_all() const {
+  const std::int64_t panels = divide_up(scheme_.group_filters, panel_columns_);
+  const std::int64_t pieces = divide_up(shape_[1], piece_channels);
+  parallel_ranges(threads_, scheme_.groups * panels * pieces,
+                  [&](std::int64_t piece, std::int64_t end, int thread) {
+                    for (; piece < end; ++piece) {
+                      const std::int64_t panel = piece / pieces;
+                      const std::int64_t first =
+                          panel / panels * scheme_.group_filters + panel % panels * panel_columns_;
+                      if (first < shape_[0])
+                        transform_piece(first, piece % pieces * piece_channels, thread);
+                    }
+                  });
 }
 
 float* WinogradFilters::panel(std::int64_t group, std::int64_t point, std::int64_t first) const {
@@ -84,45 +85,32 @@ std::int64_t WinogradFilters::width(std::int64_t first) const {
   return std::min(panel_columns_, scheme_.group_filters - first);
 }
 
-void WinogradFilters::transform_filters(const Shape& shape, const float* weights,
-                                        std::int64_t filter, std::int64_t count, std::int64_t row,
-                                        std::span<const double> matrix) const {
-  const int points = scheme_.points;
+void WinogradFilters::transform_piece(std::int64_t first, std::int64_t channel, int thread) const {
+  const std::int64_t in_group = first % scheme_.group_filters;
+  const std::int64_t area = shape_[2] * shape_[3];
+  const std::int64_t channels = std::min(piece_channels, shape_[1] - channel);
+  FilterTile tile{.filters = std::min(width(in_group), shape_[0] - first),
+                  .matrix = matrix_.data(),
+                  .point_stride = scheme_.group_filters * scheme_.depth};
+  std::byte* const turned = workspace_.at(turned_, thread);
+  copy_({channels * area, tile.filters}, {turned, panel_columns_},
+        Plane{weights_, 1, shape_[1] * area}.from(channel * area, first, 4));
   const int taps = scheme_.taps();
-  const std::int64_t piece = row / shape[1];
-  const std::int64_t top = piece / scheme_.pieces[1] * taps;
-  const std::int64_t left = piece % scheme_.pieces[1] * taps;
-  const std::int64_t rows = std::min<std::int64_t>(taps, shape[2] - top);
-  const std::int64_t columns = std::min<std::int64_t>(taps, shape[3] - left);
-  const float* corner =
-      weights + ((filter * shape[1] + row % shape[1]) * shape[2] + top) * shape[3] + left;
-  const std::int64_t filter_size = shape[1] * shape[2] * shape[3];
-  std::array<std::array<FilterLanes, most_points>, most_points> square;
-  for (std::int64_t r = 0; r < rows; ++r) {
-    for (std::int64_t s = 0; s < columns; ++s) {
-      square[r][s] = {};
-      for (std::int64_t i = 0; i < count; ++i)
-        square[r][s][i] = corner[i * filter_size + r * shape[3] + s];
-    }
-  }
-
-  const std::int64_t in_group = filter % scheme_.group_filters;
-  const std::int64_t first = in_group / panel_columns_ * panel_columns_;
-  float* destination =
-      panel(filter / scheme_.group_filters, 0, first) + row * width(first) + (in_group - first);
-  for (int down = 0; down < points; ++down) {
-    std::array<FilterLanes, most_points> halfway;
-    for (std::int64_t s = 0; s < columns; ++s) {
-      halfway[s] = weighted_sum(
-          &matrix[down * taps], rows, [&](std::int64_t r) -> auto& { return square[r][s]; });
-    }
-    for (int across = 0; across < points; ++across) {
-      const FilterLanes sum = weighted_sum(
-          &matrix[across * taps], columns, [&](std::int64_t s) -> auto& { return halfway[s]; });
-      std::array<float, filters_at_once> narrow;
-      for (std::size_t i = 0; i < sum.size(); ++i) narrow[i] = static_cast<float>(sum[i]);
-      std::copy_n(narrow.begin(), count, destination);
-      destination += scheme_.group_filters * scheme_.depth;
+  for (std::int64_t square = 0; square < scheme_.pieces[0] * scheme_.pieces[1]; ++square) {
+    const std::int64_t top = square / scheme_.pieces[1] * taps;
+    const std::int64_t left = square % scheme_.pieces[1] * taps;
+    for (std::int64_t at = 0; at < channels; ++at) {
+      const float* const filters = reinterpret_cast<float*>(turned) + at * area * panel_columns_;
+      for (std::int64_t r = top, tap = 0; r < top + taps; ++r) {
+        for (std::int64_t s = left; s < left + taps; ++s) {
+          const bool is_inside = r < shape_[2] && s < shape_[3];
+          tile.taps.at(tap++) =
+              is_inside ? filters + (r * shape_[3] + s) * panel_columns_ : zeros_.data();
+        }
+      }
+      tile.transformed = panel(first / scheme_.group_filters, 0, in_group) +
+                         (square * shape_[1] + channel + at) * width(in_group);
+      transforms_.filter(tile);
     }
   }
 }

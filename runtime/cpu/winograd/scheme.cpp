@@ -71,7 +71,13 @@ std::vector<WinogradScheme> winograd_schemes(const Kernel& kernel, int threads) 
     scheme.grid = {divide_up(output[2], outputs), divide_up(output[3], outputs)};
     scheme.tiles = output[0] * scheme.grid[0] * scheme.grid[1];
     share_out(scheme, filter[0], threads);
-    scheme.relative_cost = scheme_cost(scheme, threads) / direct;
+    double cost = scheme_cost(scheme, threads);
+    if (!std::get<ConvKernel>(kernel.operation).frozen_weights) {
+      // Transforming the filters costs about as much as multiplying a few tiles by them.
+      const auto transformed = static_cast<double>(filter[0] * scheme.depth * points * points);
+      cost += product_cost(transform_cost_per_vector, transformed / threads, transformed);
+    }
+    scheme.relative_cost = cost / direct;
     schemes.push_back(scheme);
   }
   std::ranges::sort(schemes, {}, &WinogradScheme::relative_cost);

@@ -33,7 +33,7 @@ class WinogradConv {
         output_shape_(kernel.output().shape),
         input_(as_floats(operands.inputs[0])),
         output_(as_floats(operands.output())),
-        filters_(scheme, kernel.inputs[1], as_floats(operands.inputs[1]), context),
+        filters_(scheme, kernel, operands.inputs[1], context),
         transforms_(tile_transforms(scheme.points, scheme.outputs)),
         product_(product_functions(DType::f32)),
         threads_(static_cast<int>(
@@ -52,6 +52,7 @@ class WinogradConv {
   }
 
   void operator()() const {
+    filters_.refresh();
     parallel_ranges(threads_, scheme_.blocks * scheme_.groups,
                     [&](std::int64_t begin, std::int64_t end, int thread) {
                       for (std::int64_t task = begin; task < end; ++task) run_task(task, thread);

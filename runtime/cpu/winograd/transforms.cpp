@@ -126,13 +126,50 @@ void transform_output_tile(const OutputTile& given) {
   });
 }
 
+template <int taps>
+HWY_INLINE Floats weighted_taps(const float* factors, const Floats (&x)[taps]) {
+  Floats sum = hn::Set(Tag<float>(), factors[0]) * x[0];
+#pragma GCC unroll 4
+  for (int tap = 1; tap < taps; ++tap) sum = times_plus(factors[tap], x[tap], sum);
+  return sum;
+}
+
+template <int points, int taps>
+void transform_filter_tile(const FilterTile& tile) {
+  const float* const matrix = tile.matrix;
+  float* const transformed = tile.transformed;
+  const std::int64_t stride = tile.point_stride;
+  for_each_vector<float>(0, tile.filters, [&](auto at) BENCHC_SIMD_LAMBDA {
+    Floats halfway[points][taps];
+    for (int column = 0; column < taps; ++column) {
+      Floats line[taps];
+#pragma GCC unroll 5
+      for (int row = 0; row < taps; ++row) line[row] = at.read(tile.taps[row * taps + column]);
+#pragma GCC unroll 6
+      for (int row = 0; row < points; ++row)
+        halfway[row][column] = weighted_taps(matrix + row * taps, line);
+    }
+    for (int row = 0; row < points; ++row) {
+#pragma GCC unroll 6
+      for (int column = 0; column < points; ++column) {
+        at.write(weighted_taps(matrix + column * taps, halfway[row]),
+                 transformed + (row * points + column) * stride);
+      }
+    }
+  });
+}
+
+template <int points, int outputs>
+constexpr TileTransforms transforms_for{transform_input_tile<points>,
+                                        transform_output_tile<points, outputs>,
+                                        transform_filter_tile<points, points - outputs + 1>};
+
 }  // namespace
 
 TileTransforms select_tile_transforms(int points, int outputs) {
-  if (points == 4) return {transform_input_tile<4>, transform_output_tile<4, 2>};
-  if (outputs == 2) return {transform_input_tile<6>, transform_output_tile<6, 2>};
-  if (outputs == 3) return {transform_input_tile<6>, transform_output_tile<6, 3>};
-  return {transform_input_tile<6>, transform_output_tile<6, 4>};
+  if (points == 4) return transforms_for<4, 2>;
+  if (outputs == 2) return transforms_for<6, 2>;
+  return outputs == 3 ? transforms_for<6, 3> : transforms_for<6, 4>;
 }
 
 }  // namespace benchc::cpu::HWY_NAMESPACE

@@ -51,9 +51,21 @@ struct OutputTile {
   std::optional<double> relu_ceiling;
 };
 
+/// The same square of taps of several filters.
+struct FilterTile {
+  /// The filters of each tap, row by row. A tap past the filter's edge points at zeros.
+  std::array<const float*, std::size_t{most_points} * most_points> taps;
+  std::int64_t filters = 0;
+  /// A row of factors for each point, with one for each tap along a side.
+  const float* matrix = nullptr;
+  float* transformed = nullptr;
+  std::int64_t point_stride = 0;
+};
+
 struct TileTransforms {
   void (*input)(const InputTile& tile) = nullptr;
   void (*output)(const OutputTile& tile) = nullptr;
+  void (*filter)(const FilterTile& tile) = nullptr;
 };
 
 /// For 2 outputs from 4 points, or 2 to 4 from 6.

@@ -21,18 +21,20 @@ std::unique_ptr<Launch> prepare_widened(const WinogradScheme& scheme, const Kern
                                         const Operands& operands, const Context& context) {
   const TensorRef& image = kernel.inputs[0];
   const TensorRef& weights = kernel.inputs[1];
-  const Allocation wide_weights = allocate_pages(extent(weights) * 4, context.options.threads);
-  prepare_widening(weights, operands.inputs[1], wide_weights.get(), context)->enqueue();
-
+  const bool frozen = std::get<ConvKernel>(kernel.operation).frozen_weights;
   const std::int64_t image_bytes = round_up(extent(image) * 4, cache_line_bytes);
-  Allocation memory = context.scratch.reserve(image_bytes + extent(kernel.output()) * 4);
+  const std::int64_t sum_bytes = round_up(extent(kernel.output()) * 4, cache_line_bytes);
+  Allocation memory = context.scratch.reserve(image_bytes + sum_bytes + extent(weights) * 4);
   Address sums = memory.get() + image_bytes;
+  Address wide_weights = sums + sum_bytes;
+  auto widen_weights = prepare_widening(weights, operands.inputs[1], wide_weights, context.inner());
+  if (frozen) std::exchange(widen_weights, nullptr)->enqueue();
   ConvKernel conv = std::get<ConvKernel>(kernel.operation);
   conv.epilogue = {};
   auto widen = prepare_widening(image, operands.inputs[0], memory.get(), context.inner());
   auto convolve = prepare_tiled_conv(
       scheme, {conv, {in_f32(image), in_f32(weights)}, {in_f32(kernel.output())}},
-      {{memory.get(), wide_weights.get()}, {sums}}, context.inner());
+      {{memory.get(), wide_weights}, {sums}}, context.inner());
 
   const EpilogueRest rest = *epilogue_rest(kernel, {}, in_f32(kernel.output()));
   auto finish = prepare_loop(rest.kernel, operands_of(rest, sums, operands), context.inner());
@@ -40,7 +42,9 @@ std::unique_ptr<Launch> prepare_widened(const WinogradScheme& scheme, const Kern
   LaunchInfo info = convolve->info;
   info.emulated = true;
   return make_launch(std::move(info), [memory = std::move(memory), widen = std::move(widen),
+                                       widen_weights = std::move(widen_weights),
                                        convolve = std::move(convolve), finish = std::move(finish)] {
+    if (widen_weights) widen_weights->enqueue();
     widen->enqueue();
     convolve->enqueue();
     finish->enqueue();

@@ -73,55 +73,148 @@ struct PositionMasks {
   }
 };
 
+/// The tensors and the first operations, which are the same in both directions.
+struct AttentionPattern {
+  const Kernel& kernel;
+  const Operands& operands;
+  OperationGraph graph;
+
+  GraphTensor heads(const TensorRef& tensor, Address address) {
+    return graph.stored(tensor.dtype, tensor.shape, head_strides(tensor), address);
+  }
+  GraphTensor input(std::size_t number) {
+    return heads(kernel.inputs[number], operands.inputs[number]);
+  }
+  GraphTensor output(std::size_t number) {
+    return heads(kernel.outputs[number], operands.outputs[number]);
+  }
+
+  GraphTensor transposed_input(std::size_t number) {
+    const TensorRef& tensor = kernel.inputs[number];
+    const Shape& shape = tensor.shape;
+    const Strides strides = head_strides(tensor);
+    return graph.stored(tensor.dtype, {shape[0], shape[1], shape[3], shape[2]},
+                        {strides[0], strides[1], 1, strides[2]}, operands.inputs[number]);
+  }
+
+  [[nodiscard]] Shape query_shape(std::int64_t columns) const {
+    const Shape& query = kernel.inputs[0].shape;
+    return {query[0], query[1], query[2], columns};
+  }
+  GraphTensor per_query(std::int64_t columns, cudnnDataType_t type = CUDNN_DATA_FLOAT) {
+    return graph.intermediate(type, query_shape(columns), row_major_strides(query_shape(columns)));
+  }
+  GraphTensor per_score(cudnnDataType_t type = CUDNN_DATA_FLOAT) {
+    return per_query(kernel.inputs[1].shape[2], type);
+  }
+  GraphTensor log_totals(Address address) {
+    return graph.stored(DType::f32, query_shape(1), row_major_strides(query_shape(1)), address);
+  }
+
+  GraphTensor apply(cudnnPointwiseMode_t mode, const std::vector<GraphTensor>& inputs,
+                    cudnnDataType_t type = CUDNN_DATA_FLOAT) {
+    return graph.pointwise(mode, CUDNN_DATA_FLOAT, inputs, per_score(type));
+  }
+
+  GraphTensor scores(const GraphTensor& queries, const GraphTensor& transposed_keys,
+                     const GraphTensor& scale) {
+    const GraphTensor scaled =
+        apply(CUDNN_POINTWISE_MUL, {graph.multiply(queries, transposed_keys, per_score()), scale});
+    if (attention_mask(kernel) == nullptr) return scaled;
+    return apply(CUDNN_POINTWISE_ADD, {scaled, input(kernel.inputs.size() - 1)});
+  }
+
+  GraphTensor with_positions_hidden(const GraphTensor& scores) {
+    const AttentionKernel& attention = attention_of(kernel);
+    PositionMasks masks{graph, scores};
+    // No key is in the future of a single query.
+    if (attention.causal && scores.shape[2] > 1) masks.hide_future();
+    if (attention.window) masks.hide_past(*attention.window);
+    return masks.scores;
+  }
+
+  /// Stores the transposed `weights` times `rows`, summed over the heads that share it.
+  void store_for_keys(const GraphTensor& weights, const GraphTensor& rows, std::size_t number) {
+    const cudnnDataType_t type = cudnn_data_type(kernel.output().dtype);
+    const GraphTensor transposed = graph.transpose(weights, type);
+    const GraphTensor stored = output(number);
+    Shape shape = stored.shape;
+    if (std::exchange(shape[1], rows.shape[1]) == rows.shape[1]) {
+      graph.multiply(transposed, rows, stored);
+    } else {
+      graph.reduce(CUDNN_REDUCE_TENSOR_ADD,
+                   graph.multiply(transposed, rows,
+                                  graph.intermediate(type, shape, row_major_strides(shape))),
+                   stored);
+    }
+  }
+};
+
 }  // namespace
 
 OperationGraph attention_graph(const Kernel& kernel, const Operands& operands, double scale) {
-  const DType dtype = kernel.output().dtype;
-  OperationGraph graph;
-  const auto stored = [&](const TensorRef& tensor, Address address) {
-    return graph.stored(dtype, tensor.shape, head_strides(tensor), address);
-  };
-  const Shape& query = kernel.inputs[0].shape;
-  const Shape& key = kernel.inputs[1].shape;
-  const Strides key_strides = head_strides(kernel.inputs[1]);
-  const GraphTensor queries = stored(kernel.inputs[0], operands.inputs[0]);
-  const GraphTensor transposed_keys =
-      graph.stored(dtype, {key[0], key[1], key[3], key[2]},
-                   {key_strides[0], key_strides[1], 1, key_strides[2]}, operands.inputs[1]);
-  const GraphTensor values = stored(kernel.inputs[2], operands.inputs[2]);
-  const GraphTensor output = stored(kernel.output(), operands.output());
+  AttentionPattern pattern{kernel, operands};
+  OperationGraph& graph = pattern.graph;
+  const GraphTensor queries = pattern.input(0);
+  const GraphTensor transposed_keys = pattern.transposed_input(1);
+  const GraphTensor values = pattern.input(2);
+  const GraphTensor output = pattern.output(0);
+  const GraphTensor scores = pattern.with_positions_hidden(
+      pattern.scores(queries, transposed_keys, graph.scalar(static_cast<float>(scale))));
 
-  const auto per_query = [&](std::int64_t columns, cudnnDataType_t type = CUDNN_DATA_FLOAT) {
-    const Shape shape{query[0], query[1], query[2], columns};
-    return graph.intermediate(type, shape, row_major_strides(shape));
-  };
-  const auto apply = [&](cudnnPointwiseMode_t mode, const std::vector<GraphTensor>& inputs,
-                         cudnnDataType_t type = CUDNN_DATA_FLOAT) {
-    return graph.pointwise(mode, CUDNN_DATA_FLOAT, inputs, per_query(key[2], type));
-  };
-
-  GraphTensor scores = graph.multiply(queries, transposed_keys, per_query(key[2]));
-  scores = apply(CUDNN_POINTWISE_MUL, {scores, graph.scalar(static_cast<float>(scale))});
-  if (kernel.inputs.size() > 3) {
-    scores = apply(CUDNN_POINTWISE_ADD, {scores, stored(kernel.inputs[3], operands.inputs[3])});
-  }
-  const auto& attention = std::get<AttentionKernel>(kernel.operation);
-  PositionMasks masks{graph, scores};
-  // No key is in the future of a single query.
-  if (attention.causal && query[2] > 1) masks.hide_future();
-  if (attention.window) masks.hide_past(*attention.window);
-  scores = masks.scores;
-
-  const GraphTensor largest = graph.reduce(CUDNN_REDUCE_TENSOR_MAX, scores, per_query(1));
+  const GraphTensor largest = graph.reduce(CUDNN_REDUCE_TENSOR_MAX, scores, pattern.per_query(1));
   const GraphTensor weights =
-      apply(CUDNN_POINTWISE_EXP, {apply(CUDNN_POINTWISE_SUB, {scores, largest})});
-  const GraphTensor total = graph.reduce(CUDNN_REDUCE_TENSOR_ADD, weights, per_query(1));
-  // Only a backward pass would read the log of the sum, but it is part of the pattern.
+      pattern.apply(CUDNN_POINTWISE_EXP, {pattern.apply(CUDNN_POINTWISE_SUB, {scores, largest})});
+  const GraphTensor total = graph.reduce(CUDNN_REDUCE_TENSOR_ADD, weights, pattern.per_query(1));
+  // The log of the sum is part of the pattern even where no backward pass reads it.
   const GraphTensor log_total =
-      graph.pointwise(CUDNN_POINTWISE_LOG, CUDNN_DATA_FLOAT, {total}, per_query(1));
-  graph.pointwise(CUDNN_POINTWISE_ADD, CUDNN_DATA_FLOAT, {largest, log_total}, per_query(1));
-  graph.multiply(apply(CUDNN_POINTWISE_DIV, {weights, total}, cudnn_data_type(dtype)), values,
-                 output);
+      graph.pointwise(CUDNN_POINTWISE_LOG, CUDNN_DATA_FLOAT, {total}, pattern.per_query(1));
+  graph.pointwise(
+      CUDNN_POINTWISE_ADD, CUDNN_DATA_FLOAT, {largest, log_total},
+      kernel.outputs.size() > 1 ? pattern.log_totals(operands.outputs[1]) : pattern.per_query(1));
+  graph.multiply(
+      pattern.apply(CUDNN_POINTWISE_DIV, {weights, total}, cudnn_data_type(kernel.output().dtype)),
+      values, output);
+  return graph;
+}
+
+OperationGraph attention_gradient_graph(const Kernel& kernel, const Operands& operands,
+                                        double scale) {
+  using Input = AttentionGradientKernel::Input;
+  AttentionPattern pattern{kernel, operands};
+  OperationGraph& graph = pattern.graph;
+  const GraphTensor queries = pattern.input(Input::queries);
+  const GraphTensor transposed_keys = pattern.transposed_input(Input::keys);
+  const GraphTensor gradient = pattern.input(Input::gradient);
+  const GraphTensor factor = graph.scalar(static_cast<float>(scale));
+
+  const GraphTensor terms = graph.pointwise(CUDNN_POINTWISE_MUL, CUDNN_DATA_FLOAT,
+                                            {gradient, pattern.input(Input::result)},
+                                            pattern.per_query(gradient.shape[3]));
+  const GraphTensor sums = graph.reduce(CUDNN_REDUCE_TENSOR_ADD, terms, pattern.per_query(1));
+  // This factor is the share of the weights that dropout keeps.
+  const GraphTensor mean_gains =
+      graph.pointwise(CUDNN_POINTWISE_MUL, CUDNN_DATA_FLOAT, {sums, graph.scalar(1.0F)},
+                      graph.scratch(pattern.query_shape(1)));
+
+  const GraphTensor scores = pattern.scores(queries, transposed_keys, factor);
+  const GraphTensor exponents = pattern.apply(
+      CUDNN_POINTWISE_SUB, {scores, pattern.log_totals(operands.inputs[Input::log_totals])});
+  const GraphTensor weights =
+      pattern.apply(CUDNN_POINTWISE_EXP, {pattern.with_positions_hidden(exponents)});
+  pattern.store_for_keys(weights, gradient, Input::values);
+
+  const GraphTensor transposed_values = pattern.transposed_input(Input::values);
+  GraphTensor gains = graph.multiply(gradient, transposed_values, pattern.per_score());
+  gains = pattern.apply(CUDNN_POINTWISE_SUB, {gains, mean_gains});
+  gains = pattern.apply(CUDNN_POINTWISE_MUL, {gains, weights});
+  gains = pattern.apply(CUDNN_POINTWISE_MUL, {gains, factor});
+  pattern.store_for_keys(gains, queries, Input::keys);
+
+  const GraphTensor keys = graph.transpose(transposed_keys, CUDNN_DATA_FLOAT);
+  const GraphTensor wide = graph.multiply(gains, keys, graph.scratch(queries.shape));
+  graph.pointwise(CUDNN_POINTWISE_IDENTITY, CUDNN_DATA_FLOAT, {wide},
+                  pattern.output(Input::queries));
   return graph;
 }
 

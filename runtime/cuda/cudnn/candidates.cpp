@@ -17,7 +17,8 @@ LaunchInfo engine_info(std::string_view operation, const Engine& engine, Engines
                                     engine.tensor_cores ? " on tensor cores" : "",
                                     engine.compiled_at_run_time ? " (JIT)" : ""),
       .slow_path = list == Engines::fallback,
-      .transformed = engine.winograd || engine.fft};
+      .transformed = engine.winograd || engine.fft,
+      .varies = engine.nondeterministic};
 }
 
 std::unique_ptr<Launch> launch_engine(const Request& request, const LaunchInfo& info,
@@ -26,8 +27,8 @@ std::unique_ptr<Launch> launch_engine(const Request& request, const LaunchInfo& 
   Context& context = request.context;
   const CostTimer timer(request.costs.jit);
   const Descriptor plan = finalize_plan(engine, {context.cudnn_handle.get()});
-  const Allocation workspace =
-      context.workspace(plan.integer(CUDNN_ATTR_EXECUTION_PLAN_WORKSPACE_SIZE));
+  const Allocation workspace = context.workspace(
+      graph->scratch_bytes() + plan.integer(CUDNN_ATTR_EXECUTION_PLAN_WORKSPACE_SIZE));
   const Descriptor pack = graph->variant_pack(workspace.get());
   // The pack points into the graph and the workspace.
   return make_launch(context, info, [&context, plan, pack, graph, workspace] {
@@ -41,6 +42,10 @@ std::vector<Candidate> engine_candidates(const Request& request, std::string_vie
   std::vector<Candidate> candidates;
   for (const Engine& engine : usable_engines(*graph, {request.context.cudnn_handle.get()}, engines,
                                              request.kernel.output().dtype)) {
+    // Only a convolution itself has bounds that allow for a transform.
+    if ((engine.winograd || engine.fft) &&
+        !std::holds_alternative<ConvKernel>(request.kernel.operation))
+      continue;
     candidates.emplace_back([=, info = engine_info(operation, engine, engines)] {
       return launch_engine(request, info, graph, engine);
     });
@@ -50,6 +55,9 @@ std::vector<Candidate> engine_candidates(const Request& request, std::string_vie
 
 /// The limits that NVIDIA's own front end puts on older versions, simplified on the safe side.
 bool can_trust_attention(std::size_t version, const Kernel& kernel) {
+  if (std::holds_alternative<AttentionGradientKernel>(kernel.operation)) {
+    return version >= (kernel.inputs[1].shape[2] % 128 == 0 ? 91002 : 91501);
+  }
   if (version >= 91000) return version >= 91002;
   const Shape& query = kernel.inputs[0].shape;
   const Shape& value = kernel.inputs[2].shape;
@@ -87,16 +95,36 @@ std::vector<Candidate> cudnn_convolutions(const Request& request, const LibraryE
   return candidates;
 }
 
+std::vector<Candidate> cudnn_filter_gradients(const Request& request, Engines engines) {
+  return engine_candidates(request, "filter gradient",
+                           filter_gradient_graph(request.kernel, request.operands), engines);
+}
+
 std::vector<Candidate> cudnn_attentions(const Request& request, double scale) {
-  if (!can_trust_attention(cudnn().version, request.kernel)) {
-    throw DeviceError(DeviceError::Kind::failed,
-                      fmt::format("cuDNN {} cannot be trusted with this attention; install 9.10.2 "
-                                  "or later",
-                                  cudnn_version()));
+  const Kernel& kernel = request.kernel;
+  const bool is_forward = std::holds_alternative<AttentionKernel>(kernel.operation);
+  if (!can_trust_attention(cudnn().version, kernel)) {
+    throw DeviceError(
+        DeviceError::Kind::failed,
+        fmt::format("cuDNN {} cannot be trusted with this attention; install {} or later",
+                    cudnn_version(), is_forward ? "9.10.2" : "9.15.1"));
   }
-  return engine_candidates(request, "fused attention",
-                           attention_graph(request.kernel, request.operands, scale),
-                           Engines::ranked);
+  if (is_forward) {
+    return engine_candidates(request, "fused attention",
+                             attention_graph(kernel, request.operands, scale), Engines::ranked);
+  }
+  std::vector<Candidate> candidates =
+      engine_candidates(request, "fused attention gradient",
+                        attention_gradient_graph(kernel, request.operands, scale), Engines::ranked);
+  for (Candidate& candidate : candidates) {
+    // The queries' gradient is summed with atomics, whatever the engine's notes say.
+    candidate = [prepare = candidate] {
+      std::unique_ptr<Launch> launch = prepare();
+      launch->info.varies = true;
+      return launch;
+    };
+  }
+  return candidates;
 }
 
 }  // namespace benchc::cuda

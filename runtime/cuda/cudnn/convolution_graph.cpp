@@ -1,6 +1,14 @@
 #include "runtime/cuda/cudnn/operation_graph.h"
 
 namespace benchc::cuda {
+namespace {
+
+bool are_planes(const Kernel& kernel) {
+  return kernel.output().strides == row_major_strides(kernel.output().shape) &&
+         is_row_major(kernel.inputs[0]) && is_row_major(kernel.inputs[1]);
+}
+
+}  // namespace
 
 // Residual, bias, ReLU is the order that cuDNN has precompiled engines for.
 OperationGraph convolution_graph(const Kernel& kernel, const Operands& operands,
@@ -11,9 +19,7 @@ OperationGraph convolution_graph(const Kernel& kernel, const Operands& operands,
   const Shape& shape = kernel.output().shape;
   OperationGraph graph;
 
-  const bool planar = kernel.output().strides == row_major_strides(shape) &&
-                      is_row_major(kernel.inputs[0]) && is_row_major(kernel.inputs[1]);
-  const auto strides_of = planar ? row_major_strides : channels_last_strides;
+  const auto strides_of = are_planes(kernel) ? row_major_strides : channels_last_strides;
   const auto stored = [&](const Shape& sizes, Address address) {
     return graph.stored(dtype, sizes, strides_of(sizes), address);
   };
@@ -36,6 +42,20 @@ OperationGraph convolution_graph(const Kernel& kernel, const Operands& operands,
     value = graph.pointwise(CUDNN_POINTWISE_ADD, arithmetic, {value, bias}, next_result());
   }
   if (relu) graph.pointwise(CUDNN_POINTWISE_RELU_FWD, arithmetic, {value}, next_result());
+  return graph;
+}
+
+OperationGraph filter_gradient_graph(const Kernel& kernel, const Operands& operands) {
+  OperationGraph graph;
+  const auto strides_of = are_planes(kernel) ? row_major_strides : channels_last_strides;
+  const auto stored = [&](const TensorRef& tensor, Address address) {
+    return graph.stored(tensor.dtype, tensor.shape, strides_of(tensor.shape), address);
+  };
+  const GraphTensor images = stored(kernel.inputs[0], operands.inputs[0]);
+  const GraphTensor gradient = stored(kernel.inputs[1], operands.inputs[1]);
+  graph.filter_gradient(std::get<FilterGradientKernel>(kernel.operation),
+                        cudnn_data_type(arithmetic_dtype(kernel.output().dtype)), images, gradient,
+                        stored(kernel.output(), operands.output()));
   return graph;
 }
 

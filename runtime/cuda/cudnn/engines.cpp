@@ -28,7 +28,8 @@ Engine describe_engine(const Descriptor& configuration) {
                       has(numerical, CUDNN_NUMERICAL_NOTE_WINOGRAD_TILE_6x6) ||
                       has(numerical, CUDNN_NUMERICAL_NOTE_WINOGRAD_TILE_13x13),
           .fft = has(numerical, CUDNN_NUMERICAL_NOTE_FFT),
-          .compiled_at_run_time = has(behavior, CUDNN_BEHAVIOR_NOTE_RUNTIME_COMPILATION)};
+          .compiled_at_run_time = has(behavior, CUDNN_BEHAVIOR_NOTE_RUNTIME_COMPILATION),
+          .nondeterministic = has(numerical, CUDNN_NUMERICAL_NOTE_NONDETERMINISTIC)};
 }
 
 /// On f32 data, tensor cores mean TF32.

@@ -25,6 +25,7 @@ struct Engine {
   bool winograd = false;
   bool fft = false;
   bool compiled_at_run_time = false;
+  bool nondeterministic = false;
 };
 
 /// Best first, and whatever their precision.

@@ -3,6 +3,7 @@
 #include <array>
 #include <bit>
 
+#include "compiler/plan/plan.h"
 #include "runtime/cuda/kernels/prepare.h"
 
 namespace benchc::cuda {
@@ -10,6 +11,31 @@ namespace {
 
 /// No engine asks for more.
 constexpr std::int64_t best_tensor_alignment = 16;
+
+template <class Convolution>
+Descriptor convolution_settings(const Convolution& conv, cudnnDataType_t arithmetic) {
+  const auto both = [](const Pair& pair) { return Shape{pair[0], pair[1]}; };
+  Descriptor settings(CUDNN_BACKEND_CONVOLUTION_DESCRIPTOR);
+  settings.set(CUDNN_ATTR_CONVOLUTION_COMP_TYPE, CUDNN_TYPE_DATA_TYPE, arithmetic)
+      .set(CUDNN_ATTR_CONVOLUTION_CONV_MODE, CUDNN_TYPE_CONVOLUTION_MODE, CUDNN_CROSS_CORRELATION)
+      .set(CUDNN_ATTR_CONVOLUTION_SPATIAL_DIMS, CUDNN_TYPE_INT64, std::int64_t{2})
+      .set(CUDNN_ATTR_CONVOLUTION_PRE_PADDINGS, CUDNN_TYPE_INT64, both(conv.padding))
+      .set(CUDNN_ATTR_CONVOLUTION_POST_PADDINGS, CUDNN_TYPE_INT64, both(conv.padding))
+      .set(CUDNN_ATTR_CONVOLUTION_DILATIONS, CUDNN_TYPE_INT64, both(conv.dilation))
+      .set(CUDNN_ATTR_CONVOLUTION_FILTER_STRIDES, CUDNN_TYPE_INT64, both(conv.stride))
+      .finalize();
+  return settings;
+}
+
+/// The result replaces what was there. The two factors have the arithmetic's type.
+void set_unscaled(Descriptor& operation, cudnnDataType_t arithmetic,
+                  cudnnBackendAttributeName_t alpha, cudnnBackendAttributeName_t beta) {
+  if (arithmetic == CUDNN_DATA_DOUBLE) {
+    operation.set(alpha, CUDNN_TYPE_DOUBLE, 1.0).set(beta, CUDNN_TYPE_DOUBLE, 0.0);
+  } else {
+    operation.set(alpha, CUDNN_TYPE_FLOAT, 1.0F).set(beta, CUDNN_TYPE_FLOAT, 0.0F);
+  }
+}
 
 }  // namespace
 
@@ -68,6 +94,12 @@ GraphTensor OperationGraph::intermediate(cudnnDataType_t type, const Shape& shap
   return make_tensor(type, shape, strides, Storage::none, nullptr);
 }
 
+GraphTensor OperationGraph::scratch(const Shape& shape) {
+  scratch_offsets_.emplace_back(bound_addresses_.size(), scratch_bytes_);
+  scratch_bytes_ += round_up(byte_count({DType::f32, shape}), buffer_alignment);
+  return stored(DType::f32, shape, row_major_strides(shape), nullptr);
+}
+
 GraphTensor OperationGraph::make_scalar(cudnnDataType_t type, std::uint32_t bits) {
   const auto slot = std::make_shared<ScalarSlot>(ScalarSlot{bits});
   keep(slot);
@@ -86,30 +118,42 @@ GraphTensor OperationGraph::scalar(std::int32_t value) {
 GraphTensor OperationGraph::convolve(const ConvKernel& conv, cudnnDataType_t arithmetic,
                                      const GraphTensor& input, const GraphTensor& filter,
                                      GraphTensor output) {
-  const auto both = [](const Pair& pair) { return Shape{pair[0], pair[1]}; };
-  Descriptor settings(CUDNN_BACKEND_CONVOLUTION_DESCRIPTOR);
-  settings.set(CUDNN_ATTR_CONVOLUTION_COMP_TYPE, CUDNN_TYPE_DATA_TYPE, arithmetic)
-      .set(CUDNN_ATTR_CONVOLUTION_CONV_MODE, CUDNN_TYPE_CONVOLUTION_MODE, CUDNN_CROSS_CORRELATION)
-      .set(CUDNN_ATTR_CONVOLUTION_SPATIAL_DIMS, CUDNN_TYPE_INT64, std::int64_t{2})
-      .set(CUDNN_ATTR_CONVOLUTION_PRE_PADDINGS, CUDNN_TYPE_INT64, both(conv.padding))
-      .set(CUDNN_ATTR_CONVOLUTION_POST_PADDINGS, CUDNN_TYPE_INT64, both(conv.padding))
-      .set(CUDNN_ATTR_CONVOLUTION_DILATIONS, CUDNN_TYPE_INT64, both(conv.dilation))
-      .set(CUDNN_ATTR_CONVOLUTION_FILTER_STRIDES, CUDNN_TYPE_INT64, both(conv.stride))
-      .finalize();
-
   Descriptor operation(CUDNN_BACKEND_OPERATION_CONVOLUTION_FORWARD_DESCRIPTOR);
   operation.link(CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_X, input.descriptor)
       .link(CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_W, filter.descriptor)
       .link(CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_Y, output.descriptor)
-      .link(CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_CONV_DESC, settings);
-  if (arithmetic == CUDNN_DATA_DOUBLE) {
-    operation.set(CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_ALPHA, CUDNN_TYPE_DOUBLE, 1.0)
-        .set(CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_BETA, CUDNN_TYPE_DOUBLE, 0.0);
-  } else {
-    operation.set(CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_ALPHA, CUDNN_TYPE_FLOAT, 1.0F)
-        .set(CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_BETA, CUDNN_TYPE_FLOAT, 0.0F);
-  }
+      .link(CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_CONV_DESC,
+            convolution_settings(conv, arithmetic));
+  set_unscaled(operation, arithmetic, CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_ALPHA,
+               CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_BETA);
   operations_.push_back(operation.finalize());
+  return output;
+}
+
+GraphTensor OperationGraph::filter_gradient(const FilterGradientKernel& conv,
+                                            cudnnDataType_t arithmetic, const GraphTensor& input,
+                                            const GraphTensor& gradient, GraphTensor output) {
+  Descriptor operation(CUDNN_BACKEND_OPERATION_CONVOLUTION_BACKWARD_FILTER_DESCRIPTOR);
+  operation.link(CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_FILTER_X, input.descriptor)
+      .link(CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_FILTER_DY, gradient.descriptor)
+      .link(CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_FILTER_DW, output.descriptor)
+      .link(CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_FILTER_CONV_DESC,
+            convolution_settings(conv, arithmetic));
+  set_unscaled(operation, arithmetic, CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_FILTER_ALPHA,
+               CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_FILTER_BETA);
+  operations_.push_back(operation.finalize());
+  return output;
+}
+
+GraphTensor OperationGraph::transpose(const GraphTensor& input, cudnnDataType_t type) {
+  const auto exchanged = [](const Shape& four) {
+    return Shape{four[0], four[1], four[3], four[2]};
+  };
+  GraphTensor output = intermediate(type, exchanged(input.shape), exchanged(input.strides));
+  operations_.push_back(Descriptor(CUDNN_BACKEND_OPERATION_RESHAPE_DESCRIPTOR)
+                            .link(CUDNN_ATTR_OPERATION_RESHAPE_XDESC, input.descriptor)
+                            .link(CUDNN_ATTR_OPERATION_RESHAPE_YDESC, output.descriptor)
+                            .finalize());
   return output;
 }
 
@@ -161,10 +205,13 @@ GraphTensor OperationGraph::pointwise(cudnnPointwiseMode_t mode, cudnnDataType_t
 }
 
 Descriptor OperationGraph::variant_pack(Address workspace) const {
+  std::vector<void*> addresses = bound_addresses_;
+  for (const auto& [place, offset] : scratch_offsets_) addresses[place] = workspace + offset;
   return Descriptor(CUDNN_BACKEND_VARIANT_PACK_DESCRIPTOR)
       .set(CUDNN_ATTR_VARIANT_PACK_UNIQUE_IDS, CUDNN_TYPE_INT64, bound_ids_)
-      .set(CUDNN_ATTR_VARIANT_PACK_DATA_POINTERS, CUDNN_TYPE_VOID_PTR, bound_addresses_)
-      .set(CUDNN_ATTR_VARIANT_PACK_WORKSPACE, CUDNN_TYPE_VOID_PTR, static_cast<void*>(workspace))
+      .set(CUDNN_ATTR_VARIANT_PACK_DATA_POINTERS, CUDNN_TYPE_VOID_PTR, addresses)
+      .set(CUDNN_ATTR_VARIANT_PACK_WORKSPACE, CUDNN_TYPE_VOID_PTR,
+           static_cast<void*>(workspace + scratch_bytes_))
       .finalize();
 }
 

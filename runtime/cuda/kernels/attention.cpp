@@ -26,10 +26,11 @@ std::vector<Candidate> fused_attentions(const Request& request) {
 
 std::unique_ptr<Launch> prepare_attention(const Request& request) {
   require_matrix_dtype(request);
-  const Candidate generated = [&] {
-    return prepare_generated(request, codegen::generate_attention(request.kernel));
-  };
-  const bool splits_first = codegen::prefers_split_keys(request.kernel);
+  const bool is_forward = std::holds_alternative<AttentionKernel>(request.kernel.operation);
+  const auto generate =
+      is_forward ? codegen::generate_attention : codegen::generate_attention_gradient;
+  const Candidate generated = [&] { return prepare_generated(request, generate(request.kernel)); };
+  const bool splits_first = is_forward && codegen::prefers_split_keys(request.kernel);
   const CandidateGroup blocked{[&] { return std::vector{generated}; }, !splits_first};
   const CandidateGroup fused{[&] { return fused_attentions(request); }};
   return choose_launch(request,

@@ -48,13 +48,17 @@ Kernel sight_loop(const AttentionKernel& attention, TensorRef mask) {
 
 StagedAttention::StagedAttention(const Request& request)
     : kernel_(request.kernel), operands_(request.operands) {
-  leave_out_unneeded_keys();
-  for (std::size_t input = 0; input < 3; ++input) {
+  const bool is_forward = std::holds_alternative<AttentionKernel>(kernel_.operation);
+  if (is_forward) leave_out_unneeded_keys();
+  const std::size_t head_inputs = is_forward ? 3 : AttentionGradientKernel::log_totals;
+  for (std::size_t input = 0; input < head_inputs; ++input) {
     pad_heads(request, kernel_.inputs[input], operands_.inputs[input], true);
   }
-  pad_heads(request, kernel_.outputs[0], operands_.outputs[0], false);
-  if (codegen::attention_mask(kernel_) == nullptr) return;
-  clear_blind_queries(request);
+  for (std::size_t output = 0; output < (is_forward ? 1 : 3); ++output) {
+    pad_heads(request, kernel_.outputs[output], operands_.outputs[output], false);
+  }
+  if (attention_mask(kernel_) == nullptr) return;
+  if (is_forward) clear_blind_queries(request);
   turn_mask_into_bias(request);
 }
 
@@ -113,19 +117,21 @@ void StagedAttention::clear_blind_queries(const Request& request) {
   Address sees = allocate(request, {DType::boolean, sight.output().shape});
   after_.push_back(prepare_stage(request, sight, {{operands_.inputs[3]}, {sees}}));
 
-  const TensorRef& output = request.kernel.output();
-  Address results = request.operands.output();
-  LoopBuilder loop(output.shape);
-  const Slot condition = loop.load(sight.output());
-  const Slot result = loop.load(output);
-  const Slot cleared = loop.select(condition, result, loop.constant(0));
-  after_.push_back(prepare_stage(request, std::move(loop).finish(cleared, output),
-                                 {{sees, results}, {results}}));
+  for (std::size_t number = 0; number < kernel_.outputs.size(); ++number) {
+    const TensorRef& output = request.kernel.outputs[number];
+    Address results = request.operands.outputs[number];
+    LoopBuilder loop(output.shape);
+    const Slot condition = loop.load(sight.output());
+    const Slot result = loop.load(output);
+    const Slot cleared = loop.select(condition, result, loop.constant(0));
+    after_.push_back(prepare_stage(request, std::move(loop).finish(cleared, output),
+                                   {{sees, results}, {results}}));
+  }
 }
 
 void StagedAttention::turn_mask_into_bias(const Request& request) {
-  TensorRef& mask = kernel_.inputs[3];
-  Address& address = operands_.inputs[3];
+  TensorRef& mask = kernel_.inputs.back();
+  Address& address = operands_.inputs.back();
   mask.shape = codegen::attention_bias_shape(mask);
   if (is_float(mask.dtype) && codegen::suits_tensor_cores(mask)) return;
   const TensorType type = with_padded_rows(kernel_.output().dtype, mask.shape);

@@ -7,8 +7,8 @@
 
 namespace benchc::cuda {
 
-/// The attention that cuDNN is given, and the generated loops around it that make up the one that
-/// was asked for.
+/// The attention or attention gradient that cuDNN is given, and the generated loops around it that
+/// make up the one that was asked for.
 class StagedAttention {
  public:
   explicit StagedAttention(const Request& request);

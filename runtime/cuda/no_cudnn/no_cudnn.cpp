@@ -23,6 +23,10 @@ std::vector<Candidate> cudnn_convolutions(const Request& /*request*/,
   refuse_without_cudnn();
 }
 
+std::vector<Candidate> cudnn_filter_gradients(const Request& /*request*/, Engines /*engines*/) {
+  refuse_without_cudnn();
+}
+
 std::vector<Candidate> cudnn_attentions(const Request& /*request*/, double /*scale*/) {
   refuse_without_cudnn();
 }

@@ -67,10 +67,16 @@ class AttentionProbe {
     }
     // Under a causal mask every query sees another number of keys.
     const Repetition down_queries{causal_ ? queries_ : query_levels};
-    return {std::move(inputs),
-            {PeriodicTensor(kernel_.output(),
-                            {heads, {heads_per_group_ * head_levels}, down_queries, {value_period}},
-                            [&](const Index& index) { return result(index); })}};
+    std::vector<PeriodicTensor> outputs;
+    for (const TensorRef& output : kernel_.outputs) {
+      const bool is_log_total = !outputs.empty();
+      outputs.emplace_back(
+          output,
+          std::vector<Repetition>{
+              heads, {heads_per_group_ * head_levels}, down_queries, {value_period}},
+          [&](const Index& index) { return result(index, is_log_total); });
+    }
+    return {std::move(inputs), std::move(outputs)};
   }
 
  private:
@@ -106,7 +112,7 @@ class AttentionProbe {
     return mask_->dtype == DType::boolean ? 0 : -0.25 * static_cast<double>(level % key_levels);
   }
 
-  [[nodiscard]] Estimate result(const Index& index) const {
+  [[nodiscard]] Estimate result(const Index& index, bool is_log_total) const {
     // No keys that f16 holds could keep the scores small.
     if (gain_ * key_unit_ >= 0.5) return {0, unbounded};
     const std::int64_t end = causal_ ? index[2] + keys_ - queries_ + 1 : keys_;
@@ -135,8 +141,13 @@ class AttentionProbe {
     // Scaled queries and probabilities may be rounded to the dtype, the latter to subnormals.
     const DType dtype = kernel_.output().dtype;
     const double storage = dtype == DType::tf32 ? 0x1p-10 : unit_roundoff(dtype);
-    Estimate estimate =
-        after_roundings(dtype, mixed / total, static_cast<double>(visible) + 4 * depth_ + 256);
+    const double roundings = static_cast<double>(visible) + 4 * depth_ + 256;
+    if (is_log_total) {
+      const double roundoff = unit_roundoff(arithmetic_dtype(dtype));
+      return {std::log(total), (roundings + 8 * std::abs(std::log(total))) * roundoff +
+                                   (dtype == DType::tf32 ? 8 * storage : 0)};
+    }
+    Estimate estimate = after_roundings(dtype, mixed / total, roundings);
     estimate.error += 6 * storage * estimate.value + underflow_error(dtype) * magnitude;
     return estimate;
   }

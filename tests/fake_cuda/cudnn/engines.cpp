@@ -19,7 +19,8 @@ std::vector<Engine> convolution_engines(const OperationGraph& graph) {
   const GraphOperation& convolution = graph.operations.front();
   const Number type = convolution.inputs[0].type;
   const bool fused = graph.operations.size() > 1;
-  if (convolution.kind != OperationKind::convolution ||
+  const bool is_gradient = convolution.kind == OperationKind::filter_gradient;
+  if ((convolution.kind != OperationKind::convolution && (!is_gradient || fused)) ||
       graph.all(OperationKind::pointwise).size() + 1 != graph.operations.size() ||
       convolution.inputs[1].type != type || graph.operations.back().output.type != type ||
       (convolution.compute != (type == Number::f64 ? type : Number::f32) &&
@@ -38,6 +39,8 @@ std::vector<Engine> convolution_engines(const OperationGraph& graph) {
       engines.push_back({3, {CUDNN_NUMERICAL_NOTE_DOWN_CONVERT_INPUTS}, {}, 4096});
     }
     engines.push_back({4, {}, {}, 1024, 1.25});
+    // The first f32 engine for a filter gradient that has no tensor cores adds with atomics.
+    if (is_gradient) engines.back().numerical_notes = {CUDNN_NUMERICAL_NOTE_NONDETERMINISTIC};
     engines.push_back({5, {}, {}, 1 << 16});
   }
   if (!fused) engines.push_back({.index = 0, .slowness = 4, .fallback = true});
@@ -46,7 +49,7 @@ std::vector<Engine> convolution_engines(const OperationGraph& graph) {
   const GraphTensor& x = convolution.inputs[0];
   if (x.sizes[1] == 1 || x.sizes[2] * x.sizes[3] == 1) return engines;
   for (Engine& engine : engines) {
-    const bool tensor_cores = is_half_width(type) || !engine.numerical_notes.empty();
+    const bool tensor_cores = is_half_width(type) || engine.index == 2 || engine.index == 3;
     engine.reorders = tensor_cores != (x.strides[1] == 1);
     if (!engine.reorders) continue;
     engine.workspace_bytes +=
@@ -55,17 +58,33 @@ std::vector<Engine> convolution_engines(const OperationGraph& graph) {
   return engines;
 }
 
-std::vector<Engine> attention_engines(const OperationGraph& graph) {
+/// Each has the axis of its head dimension, since some are given transposed.
+using HeadOperands = std::vector<std::pair<const GraphTensor*, std::size_t>>;
+
+/// There are none unless the graph has the pattern of attention, or of its gradient.
+HeadOperands head_operands(const OperationGraph& graph) {
   const std::vector<const GraphOperation*> matmuls = graph.all(OperationKind::matmul);
-  if (matmuls.size() != 2 || graph.all(OperationKind::reduction).size() != 2 ||
-      options().arch < 80 || !is_vector_aligned(graph)) {
-    return {};
+  const std::vector<const GraphOperation*> sums = graph.all(OperationKind::reduction);
+  if (matmuls.size() == 2 && sums.size() == 2) {
+    return {{&matmuls[0]->inputs[0], 3},
+            {&matmuls[0]->inputs[1], 2},
+            {&matmuls[1]->inputs[1], 3},
+            {&matmuls[1]->output, 3}};
   }
-  // Each with the axis of its head dimension: the keys are given transposed.
-  const std::pair<const GraphTensor*, std::size_t> operands[] = {{&matmuls[0]->inputs[0], 3},
-                                                                 {&matmuls[0]->inputs[1], 2},
-                                                                 {&matmuls[1]->inputs[1], 3},
-                                                                 {&matmuls[1]->output, 3}};
+  if (matmuls.size() != 5 || graph.all(OperationKind::reshape).size() != 3 || sums.empty())
+    return {};
+  // The caller provides the memory in which the queries' gradient is summed.
+  const GraphTensor& accumulator = matmuls[4]->output;
+  if (accumulator.is_virtual || accumulator.type != Number::f32) return {};
+  return {
+      {&matmuls[0]->inputs[0], 3},         {&matmuls[0]->inputs[1], 2}, {&matmuls[2]->inputs[0], 3},
+      {&matmuls[2]->inputs[1], 2},         {&matmuls[1]->output, 3},    {&matmuls[3]->output, 3},
+      {&graph.operations.back().output, 3}};
+}
+
+std::vector<Engine> attention_engines(const OperationGraph& graph) {
+  const HeadOperands operands = head_operands(graph);
+  if (operands.empty() || options().arch < 80 || !is_vector_aligned(graph)) return {};
   for (const auto& [tensor, axis] : operands) {
     const std::int64_t width = tensor->sizes[axis];
     if (!is_half_width(tensor->type) || width % 8 != 0 ||

@@ -38,6 +38,20 @@ Sizes broadcast_offsets(const Sizes& small, const Sizes& large) {
   return element_offsets(large, strides);
 }
 
+/// The same, where each size of `small` divides that of `large` and neighbours go together.
+Sizes reduction_targets(const Sizes& small, const Sizes& large) {
+  Sizes targets{0};
+  for (std::size_t axis = 0; axis < large.size(); ++axis) {
+    Sizes finer;
+    for (const std::int64_t base : targets) {
+      for (std::int64_t at = 0; at < large[axis]; ++at)
+        finer.push_back(base * small[axis] + at / (large[axis] / small[axis]));
+    }
+    targets = std::move(finer);
+  }
+  return targets;
+}
+
 struct PointwiseRule {
   std::int64_t mode;
   std::size_t arity;
@@ -105,7 +119,7 @@ Values apply_reduction(const GraphOperation& operation, const Values& input) {
   const bool adds = operation.mode == CUDNN_REDUCE_TENSOR_ADD;
   const double lowest = -std::numeric_limits<double>::infinity();
   Values result(operation.output.count(), adds ? 0.0 : lowest);
-  const Sizes targets = broadcast_offsets(operation.output.sizes, operation.inputs[0].sizes);
+  const Sizes targets = reduction_targets(operation.output.sizes, operation.inputs[0].sizes);
   for (std::size_t index = 0; index < input.size(); ++index) {
     double& total = result[targets[index]];
     total = adds ? total + input[index] : std::max(total, input[index]);
@@ -133,8 +147,9 @@ Values apply_matmul(const GraphOperation& operation, const Operands& operands) {
 /// One row for each weight of a filter, and one column for each output position.
 Matrix unfold_image(const GraphOperation& operation, const double* image) {
   const Sizes& x = operation.inputs[0].sizes;
-  const Sizes& w = operation.inputs[1].sizes;
-  const Sizes& y = operation.output.sizes;
+  const bool is_forward = operation.kind == GraphOperation::Kind::convolution;
+  const Sizes& w = (is_forward ? operation.inputs[1] : operation.output).sizes;
+  const Sizes& y = (is_forward ? operation.output : operation.inputs[1]).sizes;
   const bool flipped = operation.mode == CUDNN_CONVOLUTION;
   Matrix unfolded(w[1] * w[2] * w[3], y[2] * y[3]);
   for (std::int64_t weight = 0; weight < unfolded.rows; ++weight) {
@@ -176,10 +191,45 @@ Values apply_convolution(const GraphOperation& operation, const Operands& operan
   return result;
 }
 
+Values apply_filter_gradient(const GraphOperation& operation, const Operands& operands, bool tf32) {
+  const Sizes& x = operation.inputs[0].sizes;
+  const Sizes& y = operation.inputs[1].sizes;
+  const Sizes& w = operation.output.sizes;
+  const std::int64_t groups = x[1] / w[1];
+  const std::int64_t pixels = y[2] * y[3];
+  const Number read_as = tf32 ? Number::tf32 : Number::f64;
+  Values result(operation.output.count());
+  for (std::int64_t slice = 0; slice < x[0] * groups; ++slice) {
+    const Matrix image = unfold_image(operation, &(*operands[0])[slice * w[1] * x[2] * x[3]]);
+    const Matrix product = multiply(
+        load_matrix(Number::f64, read_as, &(*operands[1])[slice * w[0] / groups * pixels],
+                    w[0] / groups, pixels, pixels, 1),
+        load_matrix(Number::f64, read_as, image.values.data(), pixels, image.rows, 1, pixels),
+        operation.compute);
+    double* sum = &result[slice % groups * product.values.size()];
+    for (const double value : product.values) *sum++ += operation.alpha * value;
+  }
+  return result;
+}
+
+Values apply_reshape(const GraphOperation& operation, const Values& input) {
+  const Sizes& sizes = operation.output.sizes;
+  Values result;
+  for (const std::int64_t offset :
+       element_offsets(sizes, {sizes[1] * sizes[2] * sizes[3], sizes[2] * sizes[3], 1, sizes[2]})) {
+    result.push_back(input[offset]);
+  }
+  return result;
+}
+
 Values apply_operation(const GraphOperation& operation, const Operands& operands, bool tf32) {
   switch (operation.kind) {
     case GraphOperation::Kind::convolution:
       return apply_convolution(operation, operands, tf32);
+    case GraphOperation::Kind::filter_gradient:
+      return apply_filter_gradient(operation, operands, tf32);
+    case GraphOperation::Kind::reshape:
+      return apply_reshape(operation, *operands[0]);
     case GraphOperation::Kind::matmul:
       return apply_matmul(operation, operands);
     case GraphOperation::Kind::reduction:
@@ -192,6 +242,8 @@ Values apply_operation(const GraphOperation& operation, const Operands& operands
 
 std::int64_t flop_per_output(const GraphOperation& operation) {
   if (operation.kind == GraphOperation::Kind::matmul) return 2 * operation.inputs[0].sizes[3];
+  if (operation.kind == GraphOperation::Kind::filter_gradient)
+    return 2 * operation.inputs[1].count() / operation.inputs[1].sizes[1];
   if (operation.kind != GraphOperation::Kind::convolution) return 0;
   return 2 * operation.inputs[1].count() / operation.inputs[1].sizes[0];
 }

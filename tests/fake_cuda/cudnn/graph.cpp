@@ -38,16 +38,36 @@ bool broadcasts_to(const Sizes& small, const Sizes& large) {
                             [](auto one, auto other) { return one == 1 || one == other; });
 }
 
-GraphOperation read_convolution(const Descriptor& descriptor) {
-  const Descriptor& settings = descriptor.child(CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_CONV_DESC);
+/// A filter gradient has the attributes of the convolution that it is the gradient of.
+struct ConvolutionNames {
+  GraphOperation::Kind kind;
+  Descriptor::Name settings, x, w, y, alpha, beta;
+};
+constexpr ConvolutionNames forward_names{GraphOperation::Kind::convolution,
+                                         CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_CONV_DESC,
+                                         CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_X,
+                                         CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_W,
+                                         CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_Y,
+                                         CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_ALPHA,
+                                         CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_BETA};
+constexpr ConvolutionNames filter_gradient_names{
+    GraphOperation::Kind::filter_gradient,
+    CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_FILTER_CONV_DESC,
+    CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_FILTER_X,
+    CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_FILTER_DW,
+    CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_FILTER_DY,
+    CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_FILTER_ALPHA,
+    CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_FILTER_BETA};
+
+GraphOperation read_convolution(const Descriptor& descriptor, const ConvolutionNames& names) {
+  const Descriptor& settings = descriptor.child(names.settings);
   GraphOperation operation{
-      .kind = GraphOperation::Kind::convolution,
-      .inputs = {read_tensor(descriptor.child(CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_X)),
-                 read_tensor(descriptor.child(CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_W))},
-      .output = read_tensor(descriptor.child(CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_Y)),
+      .kind = names.kind,
+      .inputs = {read_tensor(descriptor.child(names.x)), read_tensor(descriptor.child(names.w))},
+      .output = read_tensor(descriptor.child(names.y)),
       .compute = cudnn_number(settings.integer(CUDNN_ATTR_CONVOLUTION_COMP_TYPE)),
       .mode = settings.integer(CUDNN_ATTR_CONVOLUTION_CONV_MODE),
-      .alpha = descriptor.real(CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_ALPHA, 1),
+      .alpha = descriptor.real(names.alpha, 1),
       .strides = settings.integers(CUDNN_ATTR_CONVOLUTION_FILTER_STRIDES),
       .padding = settings.integers(CUDNN_ATTR_CONVOLUTION_PRE_PADDINGS),
       .dilations = settings.integers(CUDNN_ATTR_CONVOLUTION_DILATIONS)};
@@ -56,8 +76,7 @@ GraphOperation read_convolution(const Descriptor& descriptor) {
   const Sizes& w = operation.inputs[1].sizes;
   const Sizes& y = operation.output.sizes;
 
-  require(descriptor.real(CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_BETA, 0) == 0, bad_param,
-          "a beta other than 0 is not modelled");
+  require(descriptor.real(names.beta, 0) == 0, bad_param, "a beta other than 0 is not modelled");
   require(settings.integer(CUDNN_ATTR_CONVOLUTION_SPATIAL_DIMS) == 2 && x.size() == 4 &&
               w.size() == 4 && y.size() == 4 && operation.strides.size() == 2 &&
               operation.padding.size() == 2 && after.size() == 2 && operation.dilations.size() == 2,
@@ -73,6 +92,8 @@ GraphOperation read_convolution(const Descriptor& descriptor) {
     require(slack >= 0 && y[axis + 2] == slack / operation.strides[axis] + 1, bad_param,
             "the convolution's output has the wrong size");
   }
+  if (names.kind == GraphOperation::Kind::filter_gradient)
+    std::swap(operation.inputs[1], operation.output);
   return operation;
 }
 
@@ -130,8 +151,26 @@ GraphOperation read_reduction(const Descriptor& descriptor) {
       .mode = settings.integer(CUDNN_ATTR_REDUCTION_OPERATOR)};
   require(operation.mode == CUDNN_REDUCE_TENSOR_ADD || operation.mode == CUDNN_REDUCE_TENSOR_MAX,
           bad_param, "the reduction operator is not modelled");
-  require(broadcasts_to(operation.output.sizes, operation.inputs[0].sizes), bad_param,
-          "the reduction's shapes do not agree");
+  // In attention's gradient, the heads of one group are summed.
+  Sizes sizes = operation.output.sizes;
+  const Sizes& input = operation.inputs[0].sizes;
+  if (sizes.size() == 4 && input.size() == 4 && input[1] % sizes[1] == 0) sizes[1] = 1;
+  require(broadcasts_to(sizes, input), bad_param, "the reduction's shapes do not agree");
+  return operation;
+}
+
+/// The output is another view of the input's memory.
+GraphOperation read_reshape(const Descriptor& descriptor) {
+  GraphOperation operation{
+      .kind = GraphOperation::Kind::reshape,
+      .inputs = {read_tensor(descriptor.child(CUDNN_ATTR_OPERATION_RESHAPE_XDESC))},
+      .output = read_tensor(descriptor.child(CUDNN_ATTR_OPERATION_RESHAPE_YDESC))};
+  const auto exchanged = [](const Sizes& four) {
+    return Sizes{four.at(0), four.at(1), four.at(3), four.at(2)};
+  };
+  require(operation.output.sizes == exchanged(operation.inputs[0].sizes) &&
+              operation.output.strides == exchanged(operation.inputs[0].strides),
+          bad_param, "only a reshape that exchanges the last two dimensions is modelled");
   return operation;
 }
 
@@ -206,7 +245,11 @@ GraphTensor read_tensor(const Descriptor& descriptor) {
 GraphOperation read_operation(const Descriptor& descriptor) {
   switch (descriptor.kind) {
     case CUDNN_BACKEND_OPERATION_CONVOLUTION_FORWARD_DESCRIPTOR:
-      return read_convolution(descriptor);
+      return read_convolution(descriptor, forward_names);
+    case CUDNN_BACKEND_OPERATION_CONVOLUTION_BACKWARD_FILTER_DESCRIPTOR:
+      return read_convolution(descriptor, filter_gradient_names);
+    case CUDNN_BACKEND_OPERATION_RESHAPE_DESCRIPTOR:
+      return read_reshape(descriptor);
     case CUDNN_BACKEND_OPERATION_POINTWISE_DESCRIPTOR:
       return read_pointwise(descriptor);
     case CUDNN_BACKEND_OPERATION_MATMUL_DESCRIPTOR:

@@ -29,10 +29,17 @@ struct GraphTensor {
 };
 
 struct GraphOperation {
-  enum class Kind : std::uint8_t { convolution, pointwise, matmul, reduction };
+  enum class Kind : std::uint8_t {
+    convolution,
+    filter_gradient,
+    pointwise,
+    matmul,
+    reduction,
+    reshape
+  };
 
   Kind kind = Kind::pointwise;
-  /// X and W; X, B and T; A and B; or X.
+  /// X and W; X and DY; X, B and T; A and B; or X.
   std::vector<GraphTensor> inputs;
   GraphTensor output;
   Number compute = Number::f32;
