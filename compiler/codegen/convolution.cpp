@@ -2,7 +2,6 @@
 
 #include "compiler/codegen/generate.h"
 #include "compiler/plan/epilogue.h"
-#include "compiler/plan/filter_gradient_loop.h"
 #include "compiler/plan/views.h"
 
 namespace benchc::codegen {
@@ -90,13 +89,6 @@ Kernel convolution_loop(const Kernel& kernel) {
 CudaProgram generate_convolution(const Kernel& kernel) {
   CudaProgram program = generate_loop(convolution_loop(kernel));
   program.description = "direct convolution";
-  program.slow_path = true;
-  return program;
-}
-
-CudaProgram generate_filter_gradient(const Kernel& kernel) {
-  CudaProgram program = generate_loop(filter_gradient_loop(kernel));
-  program.description = "direct filter gradient";
   program.slow_path = true;
   return program;
 }

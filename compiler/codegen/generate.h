@@ -52,7 +52,7 @@ bool prefers_generated_quantized_matmul(const Kernel& kernel);
 CudaProgram generate_attention(const Kernel& kernel);
 CudaProgram generate_attention_gradient(const Kernel& kernel);
 CudaProgram generate_convolution(const Kernel& kernel);
-CudaProgram generate_filter_gradient(const Kernel& kernel);
+CudaProgram generate_conv_gradient(const Kernel& kernel);
 
 /// Whether cuDNN's fused attention, or its gradient, can take this dtype, these sizes and this
 /// mask, once heads are padded.

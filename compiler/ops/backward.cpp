@@ -42,8 +42,9 @@ std::vector<std::int64_t> dims_except(std::size_t kept, std::size_t rank) {
 }
 
 Part filled(Parts& parts, const TensorType& type, double value) {
-  return parts.table({type.dtype, {}}, [value](std::int64_t) { return value; })
-      .expanded(type.shape);
+  // `type` may be a node's, which adding a node moves.
+  const Shape shape = type.shape;
+  return parts.table({type.dtype, {}}, [value](std::int64_t) { return value; }).expanded(shape);
 }
 
 }  // namespace benchc

@@ -35,8 +35,12 @@ class Backward {
   [[nodiscard]] Parts& parts() { return parts_; }
   [[nodiscard]] Part input(std::size_t operand) { return parts_.input(operand); }
   [[nodiscard]] Part result(std::uint32_t number = 0) { return {parts_, op_ + number}; }
-  /// Of the first result. No op that has a rule has another that the loss can depend on.
+  /// Of the first result, for an op that has no other that the loss can depend on.
   [[nodiscard]] Part gradient() const { return gradients_.front().value(); }
+  /// It is absent if the loss does not depend on that result.
+  [[nodiscard]] std::optional<Part> gradient_of(std::uint32_t result) const {
+    return gradients_.at(result);
+  }
   /// The value of an input that is a number.
   [[nodiscard]] std::optional<double> number(std::size_t operand) const;
 

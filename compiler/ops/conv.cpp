@@ -6,46 +6,6 @@
 namespace benchc {
 namespace {
 
-/// A transform mixes a tile of inputs, so an output gets the rounding of its largest neighbours,
-/// and their infinities and NaNs.
-double transform_error(Reference& reference, SlidingWindow window, const Index& output,
-                       std::int64_t first_channel) {
-  constexpr std::int64_t tile_reach = 3;
-  // How much larger than their operands the values inside a transform can be.
-  constexpr double growth = 1024;
-  const Shape w = as_images(reference.input_shape(1));
-  const std::int64_t taps = w[2] * w[3];
-  for (std::size_t axis = 0; axis < 2; ++axis) {
-    // A larger filter may be padded to a whole number of pieces.
-    window.size.at(axis) += (window.size.at(axis) > 3 ? 3 : 2) * tile_reach;
-    window.padding.at(axis) += tile_reach * window.dilation.at(axis);
-  }
-  const double limit = largest_finite(arithmetic_dtype(reference.dtype())) / growth;
-  const Shape image = as_images(reference.input_shape(0));
-  std::vector<double> largest(w[1]);
-  bool in_range = true;
-  for_each_tap(window, image, output, first_channel, [&](std::int64_t, std::int64_t position) {
-    reference.for_each_input({0, position, image[2] * image[3]}, w[1],
-                             [&, size = largest.begin()](Estimate x) mutable {
-                               in_range = in_range && std::abs(x.value) < limit;
-                               *size = std::max(*size, std::abs(x.value));
-                               ++size;
-                             });
-  });
-  if (!in_range) return unbounded;
-  double magnitude = 0;
-  for (std::int64_t tap = 0; tap < taps; ++tap) {
-    reference.for_each_input({1, output[1] * w[1] * taps + tap, taps}, w[1],
-                             [&, size = largest.begin()](Estimate weight) mutable {
-                               magnitude += *size++ * std::abs(weight.value);
-                             });
-  }
-  if (!(magnitude < limit)) return unbounded;
-  const double storage =
-      reference.dtype() == DType::tf32 ? 0x1p-11 : unit_roundoff(reference.dtype());
-  return magnitude * (128 * reference.arithmetic().roundoff() + 2 * storage);
-}
-
 bool is_pointwise(const Convolution& op) {
   const Shape ones(op.window.dims(), 1);
   return op.groups == 1 && op.window.size == ones && op.window.stride == ones &&
@@ -137,7 +97,8 @@ struct ConvOp final : Op, Convolution {
     });
     Estimate result = finish_product(reference, sum, output[1]);
     if (reference.leeway().transformed) {
-      result.error += transform_error(reference, flat, output, first_channel);
+      result.error += transform_error(reference, flat, output, first_channel,
+                                      {output[1] * w[1] * taps, w[1], taps});
     }
     return result;
   }
@@ -151,17 +112,7 @@ struct ConvOp final : Op, Convolution {
     const Part x = backward.input(0);
     backward.give_summed_along(2, g, 1);
     backward.give(1, filter_gradient(backward.parts(), *this, x, g));
-    if (!backward.wants(0)) return true;
-    // These rows and columns lie past the last window.
-    Shape unreached;
-    for (std::size_t axis = 0; axis < window.dims(); ++axis) {
-      unreached.push_back((x.shape()[2 + axis] + 2 * window.padding[axis] - window.span(axis)) %
-                          window.stride[axis]);
-    }
-    const Part spread =
-        g.op(window.dims() == 1 ? "conv_transpose1d" : "conv_transpose2d", backward.input(1),
-             Value{}, window.stride, window.padding, unreached, groups, window.dilation);
-    backward.give(0, backward.parts().with_type(spread, x.type()));
+    backward.give(0, image_gradient(backward.parts(), *this, g, backward.input(1), x.shape()));
     return true;
   }
 

@@ -78,9 +78,6 @@ Part convolve_in_phases(Parts& parts, const Convolution& settings, const Shape& 
                                                     Shape{rows.padding, columns.padding},
                                                     Shape{rows.dilation, columns.dilation}, groups);
 
-  if (phases.shape() == result && rows.start == 0 && columns.start == 0 && !parts.input_if_given(2))
-    return phases;
-
   Shape whole{y[0], y[1], rows.length * rows.phases, columns.length * columns.phases};
   if (result.size() == 3) whole.erase(whole.begin() + 2);
   Part interleaved = phases

@@ -1,5 +1,7 @@
 #include "compiler/ops/convolution.h"
 
+#include <algorithm>
+
 namespace benchc {
 namespace {
 
@@ -30,6 +32,44 @@ std::vector<NamedValue> Convolution::as_attributes() const {
           {"padding", make_integer_list(window.padding)},
           {"dilation", make_integer_list(window.dilation)},
           {"groups", {groups}}};
+}
+
+double transform_error(Reference& reference, SlidingWindow window, const Index& output,
+                       std::int64_t first_channel, FilterPlace filter) {
+  constexpr std::int64_t tile_reach = 3;
+  // How much larger than their operands the values inside a transform can be.
+  constexpr double growth = 1024;
+  const Shape w = as_images(reference.input_shape(1));
+  const std::int64_t taps = w[2] * w[3];
+  for (std::size_t axis = 0; axis < 2; ++axis) {
+    // A larger filter may be padded to a whole number of pieces.
+    window.size.at(axis) += (window.size.at(axis) > 3 ? 3 : 2) * tile_reach;
+    window.padding.at(axis) += tile_reach * window.dilation.at(axis);
+  }
+  const double limit = largest_finite(arithmetic_dtype(reference.dtype())) / growth;
+  const Shape image = as_images(reference.input_shape(0));
+  std::vector<double> largest(filter.channels);
+  bool in_range = true;
+  for_each_tap(window, image, output, first_channel, [&](std::int64_t, std::int64_t position) {
+    reference.for_each_input({0, position, image[2] * image[3]}, filter.channels,
+                             [&, size = largest.begin()](Estimate x) mutable {
+                               in_range = in_range && std::abs(x.value) < limit;
+                               *size = std::max(*size, std::abs(x.value));
+                               ++size;
+                             });
+  });
+  if (!in_range) return unbounded;
+  double magnitude = 0;
+  for (std::int64_t tap = 0; tap < taps; ++tap) {
+    reference.for_each_input({1, filter.first + tap, filter.channel_stride}, filter.channels,
+                             [&, size = largest.begin()](Estimate weight) mutable {
+                               magnitude += *size++ * std::abs(weight.value);
+                             });
+  }
+  if (!(magnitude < limit)) return unbounded;
+  const double storage =
+      reference.dtype() == DType::tf32 ? 0x1p-11 : unit_roundoff(reference.dtype());
+  return magnitude * (128 * reference.arithmetic().roundoff() + 2 * storage);
 }
 
 DimOrder convolution_order(const Node& node) {

@@ -29,7 +29,21 @@ ConvolutionCall read_convolution(OpCall& call, std::size_t dims);
 DimOrder convolution_order(const Node& node);
 DimOrder filter_order(const Node& node, const DimOrder& image_order);
 
-/// Of a convolution in one or two dimensions, from its images and the gradient of its result.
+/// Where the taps lie that one channel of the result reads, in the second input.
+struct FilterPlace {
+  std::int64_t first = 0;
+  std::int64_t channels = 1;
+  std::int64_t channel_stride = 1;
+};
+
+/// A transform mixes a tile of inputs, so an output gets the rounding of its largest neighbours,
+/// and their infinities and NaNs.
+double transform_error(Reference& reference, SlidingWindow window, const Index& output,
+                       std::int64_t first_channel, FilterPlace filter);
+
+/// Both are of a convolution in one or two dimensions, whose result has the gradient `gradient`.
+Part image_gradient(Parts& parts, const Convolution& settings, Part gradient, Part filters,
+                    Shape images);
 Part filter_gradient(Parts& parts, const Convolution& settings, Part images, Part gradient);
 
 }  // namespace benchc

@@ -26,8 +26,10 @@ NodeId emit_group_norm(OpCall& call, std::int64_t groups, const std::string& sta
     // A view cannot take the dtype of the result.
     return last == 0 ? parts.add(clone_op(), {y}, type) : y;
   };
+  // PyTorch cannot differentiate a bias that has no weight beside it.
+  const char* const no_weight = has_bias ? "torch.ones_like({1})" : "None";
   const std::string torch =
-      fmt::format("{}, weight={}, bias={}, eps={})", start, has_weight ? "{1}" : "None",
+      fmt::format("{}, weight={}, bias={}, eps={})", start, has_weight ? "{1}" : no_weight,
                   has_bias ? fmt::format("{{{}}}", last) : "None", exporter::python_float(epsilon));
   return compose(call, {inputs, type, flop_for_each(type, 7), torch}, recipe);
 }

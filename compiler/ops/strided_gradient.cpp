@@ -49,19 +49,20 @@ void differentiate_view(const std::vector<ViewAxis>& axes, Backward& backward) {
   // Each element of the input looks for its place in the view, and is zero if it has none.
   std::vector<Coordinate> coordinates = Coordinate::same(rank);
   for (const std::size_t axis : cut) {
-    const auto numbered = [&](std::size_t along, std::function<std::int64_t(std::int64_t)> place) {
-      return parts.positions(axis_shape(input[along], along, rank), input[along], std::move(place));
+    const auto numbered = [&](std::size_t along) {
+      return parts.table({DType::i32, axis_shape(input[along], along, rank)},
+                         [](std::int64_t at) { return static_cast<double>(at); });
     };
     if (first_alike(axis) != axis) {
-      coordinates[axis] = Coordinate::at(numbered(axis, std::identity()) -
-                                         numbered(first_alike(axis), std::identity()));
+      coordinates[axis] = Coordinate::at(numbered(axis) - numbered(first_alike(axis)));
     } else if (axes[axis].step == 1) {
       coordinates[axis].offset = -axes[axis].start;
     } else {
-      coordinates[axis] = Coordinate::at(numbered(axis, [view = axes[axis]](std::int64_t at) {
-        const bool is_seen = at >= view.start && (at - view.start) % view.step == 0;
-        return is_seen ? (at - view.start) / view.step : -1;
-      }));
+      coordinates[axis] = Coordinate::at(parts.positions(
+          axis_shape(input[axis], axis, rank), input[axis], [view = axes[axis]](std::int64_t at) {
+            const bool is_seen = at >= view.start && (at - view.start) % view.step == 0;
+            return is_seen ? (at - view.start) / view.step : -1;
+          }));
     }
   }
   backward.give(0, parts.lookup(gradient, input, coordinates));

@@ -54,6 +54,19 @@ struct VarianceOp final : Op {
                        exporter::python_bool(reduced.are_kept()));
   }
 
+  bool differentiate(Backward& backward) const override {
+    const Part x = backward.input(0);
+    const Shape kept = reduced.kept_shape();
+    if (const std::optional<Part> g = backward.gradient_of(0))
+      backward.give(
+          0, (x - x.op("mean", reduced.dims(), true)) * (g->reshaped(kept) * (2 / divisor())));
+    if (const std::optional<Part> g = gives_mean ? backward.gradient_of(1) : std::nullopt) {
+      const Part share = g->reshaped(kept) * (1 / static_cast<double>(reduced.count()));
+      backward.give(0, share.converted(x.dtype()).expanded(x.shape()));
+    }
+    return true;
+  }
+
   [[nodiscard]] std::vector<Part> decompose(Parts& parts) const override {
     const auto sum = [&](Part terms) {
       return terms.op("sum", reduced.dims(), reduced.are_kept());

@@ -21,7 +21,7 @@ bool multiplies_matrices(const Kernel& kernel) {
   return std::holds_alternative<MatmulKernel>(kernel.operation) ||
          std::holds_alternative<QuantizedMatmulKernel>(kernel.operation) ||
          std::holds_alternative<ConvKernel>(kernel.operation) ||
-         std::holds_alternative<FilterGradientKernel>(kernel.operation) ||
+         std::holds_alternative<ConvGradientKernel>(kernel.operation) ||
          std::holds_alternative<AttentionKernel>(kernel.operation) ||
          std::holds_alternative<AttentionGradientKernel>(kernel.operation);
 }

@@ -74,15 +74,19 @@ struct ConvKernel {
   friend auto operator<=>(const ConvKernel&, const ConvKernel&) = default;
 };
 
-/// The gradient of a ConvKernel's weights, from its input and the gradient of its output. The three
-/// have that kernel's shapes and layouts. There may be room for more windows than the gradient has.
-struct FilterGradientKernel {
+/// The gradient of a ConvKernel's input, from the gradient of its output and its weights; or else
+/// that of its weights, from its input and the gradient of its output. The three tensors have that
+/// kernel's shapes and layouts. For the weights, the input may have room for more windows.
+struct ConvGradientKernel {
+  enum class Of : std::uint8_t { images, filters };
+
+  Of of = Of::images;
   Pair stride{1, 1};
   Pair padding{0, 0};
   Pair dilation{1, 1};
   std::int64_t groups = 1;
 
-  friend auto operator<=>(const FilterGradientKernel&, const FilterGradientKernel&) = default;
+  friend auto operator<=>(const ConvGradientKernel&, const ConvGradientKernel&) = default;
 };
 
 /// Queries `[B, H, Q, D]`, keys `[B, G, S, D]` and values `[B, G, S, V]` into `[B, H, Q, V]`. Head
@@ -151,7 +155,7 @@ struct TransferKernel {
 };
 
 struct Kernel {
-  std::variant<LoopKernel, MatmulKernel, QuantizedMatmulKernel, ConvKernel, FilterGradientKernel,
+  std::variant<LoopKernel, MatmulKernel, QuantizedMatmulKernel, ConvKernel, ConvGradientKernel,
                AttentionKernel, AttentionGradientKernel, ScatterKernel, ScanKernel, TopKKernel,
                TransferKernel>
       operation;
@@ -180,6 +184,20 @@ bool is_vector_product(const Kernel& kernel);
 /// Whether it is an ungrouped convolution with stride and dilation 1, and filters of at least 3
 /// by 3.
 bool allows_winograd(const Kernel& kernel);
+
+/// The tensors of a ConvGradientKernel, or their addresses, by their place in the convolution.
+template <class Tensor>
+struct ConvTensors {
+  ConvTensors(const ConvGradientKernel& conv, const std::vector<Tensor>& inputs,
+              const Tensor& output)
+      : images(conv.of == ConvGradientKernel::Of::images ? output : inputs[0]),
+        filters(conv.of == ConvGradientKernel::Of::images ? inputs[1] : output),
+        results(conv.of == ConvGradientKernel::Of::images ? inputs[0] : inputs[1]) {}
+
+  Tensor images;
+  Tensor filters;
+  Tensor results;
+};
 
 /// These three take an attention or its gradient. The mask is null if there is none.
 const AttentionKernel& attention_of(const Kernel& kernel);

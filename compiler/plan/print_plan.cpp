@@ -90,8 +90,10 @@ std::string operation_text(const Kernel& kernel) {
           [&](const ConvKernel& conv) {
             return product_text(kernel, "conv", window_options(conv), conv.frozen_weights);
           },
-          [](const FilterGradientKernel& conv) {
-            return with_options("filter_gradient", window_options(conv));
+          [](const ConvGradientKernel& conv) {
+            return with_options(
+                conv.of == ConvGradientKernel::Of::images ? "image_gradient" : "filter_gradient",
+                window_options(conv));
           },
           [](const AttentionKernel& attention) { return attention_text("attention", attention); },
           [](const AttentionGradientKernel& gradient) {

@@ -42,7 +42,7 @@ Prepare* preparation_of(const Kernel& kernel) {
                  [](const QuantizedMatmulKernel&) { return prepare_quantized_matmul; },
                  [](const ConvKernel&) { return prepare_conv; },
                  [](const AttentionKernel&) { return prepare_attention; },
-                 [](const FilterGradientKernel&) { return prepare_filter_gradient; },
+                 [](const ConvGradientKernel&) { return prepare_conv_gradient; },
                  [](const AttentionGradientKernel&) { return prepare_attention_gradient; },
                  [](const ScatterKernel&) { return prepare_scatter; },
                  [](const ScanKernel&) { return prepare_scan; },

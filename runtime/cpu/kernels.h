@@ -15,7 +15,7 @@ Prepare prepare_loop;
 Prepare prepare_matmul;
 Prepare prepare_quantized_matmul;
 Prepare prepare_conv;
-Prepare prepare_filter_gradient;
+Prepare prepare_conv_gradient;
 Prepare prepare_attention;
 Prepare prepare_attention_gradient;
 Prepare prepare_scatter;

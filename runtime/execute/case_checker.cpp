@@ -61,7 +61,7 @@ bool holds_sums(const Step& step, const TensorRef& result) {
     return std::holds_alternative<MatmulKernel>(kernel.operation) ||
            std::holds_alternative<QuantizedMatmulKernel>(kernel.operation) ||
            std::holds_alternative<ConvKernel>(kernel.operation) ||
-           std::holds_alternative<FilterGradientKernel>(kernel.operation) ||
+           std::holds_alternative<ConvGradientKernel>(kernel.operation) ||
            std::holds_alternative<AttentionGradientKernel>(kernel.operation) ||
            std::holds_alternative<ScatterKernel>(kernel.operation) ||
            std::holds_alternative<ScanKernel>(kernel.operation);

@@ -16,7 +16,7 @@ std::vector<Probe> make_probes(const Kernel& kernel) {
           [&](const QuantizedMatmulKernel&) { return probe_quantized_matmul(kernel); },
           [&](const ConvKernel&) { return std::vector{probe_convolution(kernel)}; },
           [&](const AttentionKernel&) { return std::vector{probe_attention(kernel)}; },
-          [&](const FilterGradientKernel&) { return std::vector{probe_filter_gradient(kernel)}; },
+          [&](const ConvGradientKernel&) { return std::vector{probe_conv_gradient(kernel)}; },
           [&](const AttentionGradientKernel&) {
             return std::vector{probe_attention_gradient(kernel)};
           },

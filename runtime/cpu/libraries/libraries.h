@@ -12,6 +12,7 @@ namespace benchc::cpu {
 Prepare prepare_onednn_matmul;
 Prepare prepare_onednn_sgemm;
 Prepare prepare_onednn_conv;
+Prepare prepare_onednn_conv_gradient;
 Prepare prepare_openblas_matmul;
 
 /// Whether the CPU multiplies `dtype` without widening it, and oneDNN can make it do so.

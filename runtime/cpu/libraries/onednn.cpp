@@ -144,6 +144,46 @@ class PrimitiveWork {
   std::optional<BoundPrimitive> reorder_;
 };
 
+/// The library has a layout of its own for the filters, so they are reordered in every launch.
+class GradientWork {
+ public:
+  GradientWork(const dnnl::primitive_desc& descriptor, const dnnl::memory::desc& stored,
+               const ConvGradientKernel& conv, const Operands& operands, const Context& context)
+      : is_of_images_(conv.of == ConvGradientKernel::Of::images),
+        wanted_(is_of_images_ ? descriptor.weights_desc(0) : descriptor.diff_weights_desc(0)),
+        primitive_(compile(descriptor, context)),
+        reorder_(compile(dnnl::reorder::primitive_desc(engine(), is_of_images_ ? stored : wanted_,
+                                                       engine(), is_of_images_ ? wanted_ : stored),
+                         context)),
+        scratchpad_(context.scratch.reserve(bytes_of(descriptor.scratchpad_desc()))),
+        packed_(context.scratch.inner().reserve(bytes_of(wanted_))) {
+    const ConvTensors addresses(conv, operands.inputs, operands.output());
+    reorder_.bind(is_of_images_ ? DNNL_ARG_FROM : DNNL_ARG_TO, stored, addresses.filters);
+    reorder_.bind(is_of_images_ ? DNNL_ARG_TO : DNNL_ARG_FROM, wanted_, packed_.get());
+    primitive_.bind(is_of_images_ ? DNNL_ARG_DIFF_SRC : DNNL_ARG_SRC,
+                    is_of_images_ ? descriptor.diff_src_desc(0) : descriptor.src_desc(0),
+                    addresses.images);
+    primitive_.bind(is_of_images_ ? DNNL_ARG_WEIGHTS : DNNL_ARG_DIFF_WEIGHTS, wanted_,
+                    packed_.get());
+    primitive_.bind(DNNL_ARG_DIFF_DST, descriptor.diff_dst_desc(0), addresses.results);
+    primitive_.bind(DNNL_ARG_SCRATCHPAD, descriptor.scratchpad_desc(), scratchpad_.get());
+  }
+
+  void operator()() const {
+    if (is_of_images_) reorder_.run();
+    primitive_.run();
+    if (!is_of_images_) reorder_.run();
+  }
+
+ private:
+  bool is_of_images_;
+  dnnl::memory::desc wanted_;
+  BoundPrimitive primitive_;
+  BoundPrimitive reorder_;
+  Allocation scratchpad_;
+  Allocation packed_;
+};
+
 }  // namespace
 
 std::optional<dnnl::memory::data_type> data_type(DType dtype) {
@@ -202,6 +242,36 @@ dnnl::primitive_desc describe_conv(const Tensors& tensors, const ConvKernel& con
 #endif
 }
 
+dnnl::primitive_desc describe_conv_gradient(const Tensors& tensors,
+                                            const ConvGradientKernel& conv) {
+  const dnnl::memory::dims stride{conv.stride[0], conv.stride[1]};
+  const dnnl::memory::dims gaps{conv.dilation[0] - 1, conv.dilation[1] - 1};
+  const dnnl::memory::dims padding{conv.padding[0], conv.padding[1]};
+  const auto describe = [&]<class Primitive>(auto kind_and_algorithm, auto... hint) {
+    return std::apply(
+        [&](auto... start) {
+#if DNNL_VERSION_MAJOR >= 3
+          return typename Primitive::primitive_desc(
+              engine(), start..., tensors.source, tensors.weights, tensors.output, stride, gaps,
+              padding, padding, hint..., attributes({}, tensors.output), true);
+#else
+          return typename Primitive::primitive_desc(
+              {start..., tensors.source, tensors.weights, tensors.output, stride, gaps, padding,
+               padding},
+              attributes({}, tensors.output), engine(), hint..., true);
+#endif
+        },
+        kind_and_algorithm);
+  };
+  constexpr auto direct = dnnl::algorithm::convolution_direct;
+  const auto forward = describe.operator()<dnnl::convolution_forward>(
+      std::tuple{dnnl::prop_kind::forward_training, direct});
+  if (!forward) return {};
+  if (conv.of == ConvGradientKernel::Of::images)
+    return describe.operator()<dnnl::convolution_backward_data>(std::tuple{direct}, forward);
+  return describe.operator()<dnnl::convolution_backward_weights>(std::tuple{direct}, forward);
+}
+
 bool unfolds_windows(const dnnl::primitive_desc& descriptor, const Kernel& kernel) {
   return std::holds_alternative<ConvKernel>(kernel.operation) &&
          std::string_view(descriptor.impl_info_str()).ends_with("gemm:jit");
@@ -215,6 +285,15 @@ std::unique_ptr<Launch> make_primitive_launch(const dnnl::primitive_desc& descri
   const bool slow = unfolds_windows(descriptor, kernel) || name.find("ref") != std::string::npos;
   return make_launch_of<PrimitiveWork>({.implementation = "oneDNN " + name, .slow_path = slow},
                                        descriptor, weights, frozen, kernel, operands, context);
+}
+
+std::unique_ptr<Launch> make_gradient_launch(const dnnl::primitive_desc& descriptor,
+                                             const dnnl::memory::desc& filters,
+                                             const Kernel& kernel, const Operands& operands,
+                                             const Context& context) {
+  return make_launch_of<GradientWork>(
+      {.implementation = fmt::format("oneDNN {}", descriptor.impl_info_str())}, descriptor, filters,
+      std::get<ConvGradientKernel>(kernel.operation), operands, context);
 }
 
 }  // namespace onednn

@@ -26,6 +26,9 @@ dnnl::primitive_desc describe_matmul(const Tensors& tensors, const LibraryEpilog
 dnnl::primitive_desc describe_conv(const Tensors& tensors, const ConvKernel& conv,
                                    const LibraryEpilogue& epilogue);
 
+/// The tensors are the forward convolution's.
+dnnl::primitive_desc describe_conv_gradient(const Tensors& tensors, const ConvGradientKernel& conv);
+
 /// Whether it is the library's last resort for a convolution, which copies every window out.
 bool unfolds_windows(const dnnl::primitive_desc& descriptor, const Kernel& kernel);
 
@@ -35,5 +38,11 @@ std::unique_ptr<Launch> make_primitive_launch(const dnnl::primitive_desc& descri
                                               const dnnl::memory::desc& weights, bool frozen,
                                               const Kernel& kernel, const Operands& operands,
                                               const Context& context);
+
+/// `filters` is the layout that they, or their gradient, are stored in.
+std::unique_ptr<Launch> make_gradient_launch(const dnnl::primitive_desc& descriptor,
+                                             const dnnl::memory::desc& filters,
+                                             const Kernel& kernel, const Operands& operands,
+                                             const Context& context);
 
 }  // namespace benchc::cpu::onednn

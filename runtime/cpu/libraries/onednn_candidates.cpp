@@ -54,21 +54,29 @@ Description describe_matmul_kernel(const Kernel& kernel, const LibraryEpilogue& 
   return {onednn::describe_matmul(tensors, epilogue), stored, frozen};
 }
 
+/// Groups are a dimension of their own.
+Layout filter_layout(const TensorRef& filters, std::int64_t groups, bool is_stored) {
+  Shape shape = filters.shape;
+  if (groups > 1) {
+    shape[0] /= groups;
+    shape.insert(shape.begin(), groups);
+  }
+  const Format stored = groups > 1 ? Format::goihw : Format::oihw;
+  return {shape, type_of(filters), is_stored ? stored : Format::any};
+}
+
+Layout image_layout(const TensorRef& images) {
+  return {images.shape, type_of(images), Format::nhwc};
+}
+
 Description describe_conv_kernel(const Kernel& kernel, const LibraryEpilogue& epilogue) {
   const auto& conv = std::get<ConvKernel>(kernel.operation);
   const TensorRef& weights = kernel.inputs[1];
-  Shape shape = weights.shape;
-  if (conv.groups > 1) {
-    shape[0] /= conv.groups;
-    shape.insert(shape.begin(), conv.groups);
-  }
-  onednn::Tensors tensors{
-      .source = {kernel.inputs[0].shape, type_of(kernel.inputs[0]), Format::nhwc},
-      .weights = {shape, type_of(weights), Format::any},
-      .output = {kernel.output().shape, type_of(kernel.output()), Format::nhwc}};
+  onednn::Tensors tensors{.source = image_layout(kernel.inputs[0]),
+                          .weights = filter_layout(weights, conv.groups, false),
+                          .output = image_layout(kernel.output())};
   if (epilogue.bias) tensors.bias = {{weights.shape[0]}, type_of(weights), Format::a};
-  return {onednn::describe_conv(tensors, conv, epilogue),
-          {shape, type_of(weights), conv.groups > 1 ? Format::goihw : Format::oihw},
+  return {onednn::describe_conv(tensors, conv, epilogue), filter_layout(weights, conv.groups, true),
           conv.frozen_weights};
 }
 
@@ -120,6 +128,27 @@ std::unique_ptr<Launch> prepare_onednn_conv(const Kernel& kernel, const Operands
                                             const Context& context) {
   if (!fits_library(kernel)) return nullptr;
   return prepare_primitive<describe_conv_kernel>(kernel, operands, context);
+}
+
+std::unique_ptr<Launch> prepare_onednn_conv_gradient(const Kernel& kernel, const Operands& operands,
+                                                     const Context& context) {
+  if (!fits_library(kernel) || !onednn::data_type(kernel.output().dtype)) return nullptr;
+  const auto& conv = std::get<ConvGradientKernel>(kernel.operation);
+  const auto [images, filters, results] = ConvTensors(conv, kernel.inputs, kernel.output());
+  try {
+    const dnnl::primitive_desc descriptor =
+        onednn::describe_conv_gradient({.source = image_layout(images),
+                                        .weights = filter_layout(filters, conv.groups, false),
+                                        .output = image_layout(results)},
+                                       conv);
+    // Our own products are quicker than the library's reference code.
+    if (!descriptor || std::strstr(descriptor.impl_info_str(), "ref") != nullptr) return nullptr;
+    return onednn::make_gradient_launch(descriptor, filter_layout(filters, conv.groups, true),
+                                        kernel, operands, context);
+  } catch (const dnnl::error&) {
+    // It refuses images that have room for more windows.
+    return nullptr;
+  }
 }
 
 }  // namespace benchc::cpu

@@ -7,8 +7,10 @@ std::unique_ptr<Launch> prepare_loop(const Kernel& kernel, const Operands& opera
   if (!std::get<LoopKernel>(kernel.operation).program.has(Instruction::Kind::reduce)) {
     return prepare_elementwise(kernel, operands, context);
   }
-  std::unique_ptr<Launch> pooling = prepare_pooling(kernel, operands, context);
-  return pooling ? std::move(pooling) : prepare_rows(kernel, operands, context);
+  for (Prepare* const prepare : {prepare_pooling, prepare_unrolled}) {
+    if (std::unique_ptr<Launch> launch = prepare(kernel, operands, context)) return launch;
+  }
+  return prepare_rows(kernel, operands, context);
 }
 
 }  // namespace benchc::cpu

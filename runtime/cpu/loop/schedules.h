@@ -12,5 +12,7 @@ Prepare prepare_elementwise;
 Prepare prepare_rows;
 /// Null unless the loop's one reduction pools dense images.
 Prepare prepare_pooling;
+/// Null unless the loop looks up and reduces a few terms.
+Prepare prepare_unrolled;
 
 }  // namespace benchc::cpu

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "runtime/cpu/gradients/conv_windows.h"
 #include "runtime/cpu/libraries/libraries.h"
 #include "runtime/cpu/machine/processor.h"
 #include "runtime/cpu/matrix/candidates.h"
@@ -77,6 +78,21 @@ std::unique_ptr<Launch> prepare_conv(const Kernel& kernel, const Operands& opera
                                      const Context& context) {
   std::vector<Prepare*> candidates{prepare_winograd, prepare_direct_conv, prepare_onednn_conv};
   if (suits_onednn_conv(kernel)) std::swap(candidates[1], candidates[2]);
+  return choose_candidate(candidates, kernel, operands, context);
+}
+
+std::unique_ptr<Launch> prepare_conv_gradient(const Kernel& kernel, const Operands& operands,
+                                              const Context& context) {
+  const auto& conv = std::get<ConvGradientKernel>(kernel.operation);
+  const bool is_of_images = conv.of == ConvGradientKernel::Of::images;
+  std::vector<Prepare*> candidates{is_of_images ? prepare_image_products : prepare_filter_products,
+                                   prepare_onednn_conv_gradient};
+  // With few channels in each group, no matrix is wide enough for our products.
+  const bool has_thin_groups =
+      conv.groups > 1 && ConvTensors(conv, kernel.inputs, kernel.output()).filters.shape[1] < 8;
+  if (has_narrow_instructions(kernel.output().dtype) || has_thin_groups)
+    std::swap(candidates[0], candidates[1]);
+  if (is_of_images) candidates.insert(candidates.begin(), prepare_winograd_image_gradient);
   return choose_candidate(candidates, kernel, operands, context);
 }
 

@@ -34,6 +34,7 @@ WinogradFilters::WinogradFilters(const WinogradScheme& scheme, const Kernel& ker
                                  Address weights, const Context& context)
     : scheme_(scheme),
       shape_(kernel.inputs[1].shape),
+      strides_(kernel.inputs[1].strides),
       weights_(weights),
       frozen_(std::get<ConvKernel>(kernel.operation).frozen_weights),
       panel_columns_(product_functions(DType::f32).panel_columns),
@@ -93,8 +94,12 @@ void WinogradFilters::transform_piece(std::int64_t first, std::int64_t channel, 
                   .matrix = matrix_.data(),
                   .point_stride = scheme_.group_filters * scheme_.depth};
   std::byte* const turned = workspace_.at(turned_, thread);
-  copy_({channels * area, tile.filters}, {turned, panel_columns_},
-        Plane{weights_, 1, shape_[1] * area}.from(channel * area, first, 4));
+  // Where the channels of a filter are neighbours, they are all one copy.
+  const std::int64_t together = strides_[1] == area ? channels : 1;
+  for (std::int64_t at = 0; at < channels; at += together) {
+    copy_({together * area, tile.filters}, Plane{turned, panel_columns_}.from(at * area, 0, 4),
+          Plane{weights_, 1, strides_[0]}.from((channel + at) * strides_[1], first, 4));
+  }
   const int taps = scheme_.taps();
   for (std::int64_t square = 0; square < scheme_.pieces[0] * scheme_.pieces[1]; ++square) {
     const std::int64_t top = square / scheme_.pieces[1] * taps;
@@ -103,9 +108,11 @@ void WinogradFilters::transform_piece(std::int64_t first, std::int64_t channel, 
       const float* const filters = reinterpret_cast<float*>(turned) + at * area * panel_columns_;
       for (std::int64_t r = top, tap = 0; r < top + taps; ++r) {
         for (std::int64_t s = left; s < left + taps; ++s) {
+          const std::int64_t place = r * shape_[3] + s;
           const bool is_inside = r < shape_[2] && s < shape_[3];
           tile.taps.at(tap++) =
-              is_inside ? filters + (r * shape_[3] + s) * panel_columns_ : zeros_.data();
+              is_inside ? filters + (scheme_.flips ? area - 1 - place : place) * panel_columns_
+                        : zeros_.data();
         }
       }
       tile.transformed = panel(first / scheme_.group_filters, 0, in_group) +

@@ -35,6 +35,7 @@ class WinogradFilters {
 
   WinogradScheme scheme_;
   Shape shape_;
+  Strides strides_;
   Address weights_;
   bool frozen_;
   std::int64_t panel_columns_;

@@ -25,6 +25,9 @@ struct WinogradScheme {
   /// Whole vectors; the last group may have fewer filters.
   std::int64_t group_filters = 0;
 
+  /// The taps are taken from the last to the first, as the gradient of the images needs.
+  bool flips = false;
+
   /// The expected time as a share of a direct convolution's.
   double relative_cost = 0;
 

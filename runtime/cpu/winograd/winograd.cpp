@@ -1,5 +1,6 @@
 #include "runtime/cpu/winograd/winograd.h"
 
+#include "compiler/plan/views.h"
 #include "runtime/cpu/matrix/candidates.h"
 #include "runtime/cpu/winograd/tiled_conv.h"
 
@@ -51,15 +52,14 @@ std::unique_ptr<Launch> prepare_widened(const WinogradScheme& scheme, const Kern
   });
 }
 
-}  // namespace
-
-std::unique_ptr<Launch> prepare_winograd(const Kernel& kernel, const Operands& operands,
-                                         const Context& context) {
+std::unique_ptr<Launch> prepare_best_scheme(const Kernel& kernel, const Operands& operands,
+                                            const Context& context, bool flips) {
   const DType dtype = kernel.output().dtype;
   if (dtype == DType::f64 || has_narrow_instructions(dtype)) return nullptr;
   const auto schemes = winograd_schemes(kernel, context.options.threads);
   if (schemes.empty()) return nullptr;
-  const WinogradScheme& scheme = schemes.front();
+  WinogradScheme scheme = schemes.front();
+  scheme.flips = flips;
   // A small gain is not worth the extra memory and rounding.
   if (scheme.relative_cost > (context.options.autotune ? 1.5 : 0.85)) return nullptr;
 
@@ -69,6 +69,27 @@ std::unique_ptr<Launch> prepare_winograd(const Kernel& kernel, const Operands& o
     return prepare_then_epilogue(prepare_winograd, kernel, operands, context, part);
   }
   return prepare_tiled_conv(scheme, kernel, operands, context);
+}
+
+}  // namespace
+
+std::unique_ptr<Launch> prepare_winograd(const Kernel& kernel, const Operands& operands,
+                                         const Context& context) {
+  return prepare_best_scheme(kernel, operands, context, false);
+}
+
+/// With stride 1 it is a convolution whose filters are flipped, and take the channels' place.
+std::unique_ptr<Launch> prepare_winograd_image_gradient(const Kernel& kernel,
+                                                        const Operands& operands,
+                                                        const Context& context) {
+  const auto& gradient = std::get<ConvGradientKernel>(kernel.operation);
+  const TensorRef filters = permuted(kernel.inputs[1], {1, 0, 2, 3});
+  const Pair padding{filters.shape[2] - 1 - gradient.padding[0],
+                     filters.shape[3] - 1 - gradient.padding[1]};
+  if (std::min(padding[0], padding[1]) < 0) return nullptr;
+  const ConvKernel conv{gradient.stride, padding, gradient.dilation, gradient.groups};
+  return prepare_best_scheme({conv, {kernel.inputs[0], filters}, kernel.outputs}, operands, context,
+                             true);
 }
 
 }  // namespace benchc::cpu

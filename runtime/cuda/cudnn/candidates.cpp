@@ -42,7 +42,7 @@ std::vector<Candidate> engine_candidates(const Request& request, std::string_vie
   std::vector<Candidate> candidates;
   for (const Engine& engine : usable_engines(*graph, {request.context.cudnn_handle.get()}, engines,
                                              request.kernel.output().dtype)) {
-    // Only a convolution itself has bounds that allow for a transform.
+    // The bounds of a gradient do not allow for the transforms that cuDNN has.
     if ((engine.winograd || engine.fft) &&
         !std::holds_alternative<ConvKernel>(request.kernel.operation))
       continue;
@@ -95,9 +95,9 @@ std::vector<Candidate> cudnn_convolutions(const Request& request, const LibraryE
   return candidates;
 }
 
-std::vector<Candidate> cudnn_filter_gradients(const Request& request, Engines engines) {
-  return engine_candidates(request, "filter gradient",
-                           filter_gradient_graph(request.kernel, request.operands), engines);
+std::vector<Candidate> cudnn_conv_gradients(const Request& request, Engines engines) {
+  return engine_candidates(request, "convolution gradient",
+                           conv_gradient_graph(request.kernel, request.operands), engines);
 }
 
 std::vector<Candidate> cudnn_attentions(const Request& request, double scale) {

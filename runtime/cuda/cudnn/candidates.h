@@ -22,7 +22,7 @@ enum class Engines : std::uint8_t { ranked, fallback };
 /// cuDNN applies the `fused` part of the epilogue, and a generated kernel the rest.
 std::vector<Candidate> cudnn_convolutions(const Request& request, const LibraryEpilogue& fused,
                                           Engines engines);
-std::vector<Candidate> cudnn_filter_gradients(const Request& request, Engines engines);
+std::vector<Candidate> cudnn_conv_gradients(const Request& request, Engines engines);
 /// Of an attention or its gradient. Scales scores by `scale`, since the heads may have been padded.
 /// A mask is additive, and has size 1 where it is broadcast. The result of a query that sees no key
 /// is unspecified.

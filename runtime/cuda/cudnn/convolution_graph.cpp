@@ -45,17 +45,17 @@ OperationGraph convolution_graph(const Kernel& kernel, const Operands& operands,
   return graph;
 }
 
-OperationGraph filter_gradient_graph(const Kernel& kernel, const Operands& operands) {
+OperationGraph conv_gradient_graph(const Kernel& kernel, const Operands& operands) {
   OperationGraph graph;
   const auto strides_of = are_planes(kernel) ? row_major_strides : channels_last_strides;
   const auto stored = [&](const TensorRef& tensor, Address address) {
     return graph.stored(tensor.dtype, tensor.shape, strides_of(tensor.shape), address);
   };
-  const GraphTensor images = stored(kernel.inputs[0], operands.inputs[0]);
-  const GraphTensor gradient = stored(kernel.inputs[1], operands.inputs[1]);
-  graph.filter_gradient(std::get<FilterGradientKernel>(kernel.operation),
-                        cudnn_data_type(arithmetic_dtype(kernel.output().dtype)), images, gradient,
-                        stored(kernel.output(), operands.output()));
+  const auto& conv = std::get<ConvGradientKernel>(kernel.operation);
+  const std::vector inputs{stored(kernel.inputs[0], operands.inputs[0]),
+                           stored(kernel.inputs[1], operands.inputs[1])};
+  graph.convolve_backward(conv, cudnn_data_type(arithmetic_dtype(kernel.output().dtype)),
+                          {conv, inputs, stored(kernel.output(), operands.output())});
   return graph;
 }
 

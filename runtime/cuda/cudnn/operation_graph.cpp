@@ -130,19 +130,28 @@ GraphTensor OperationGraph::convolve(const ConvKernel& conv, cudnnDataType_t ari
   return output;
 }
 
-GraphTensor OperationGraph::filter_gradient(const FilterGradientKernel& conv,
-                                            cudnnDataType_t arithmetic, const GraphTensor& input,
-                                            const GraphTensor& gradient, GraphTensor output) {
-  Descriptor operation(CUDNN_BACKEND_OPERATION_CONVOLUTION_BACKWARD_FILTER_DESCRIPTOR);
-  operation.link(CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_FILTER_X, input.descriptor)
-      .link(CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_FILTER_DY, gradient.descriptor)
-      .link(CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_FILTER_DW, output.descriptor)
-      .link(CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_FILTER_CONV_DESC,
-            convolution_settings(conv, arithmetic));
-  set_unscaled(operation, arithmetic, CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_FILTER_ALPHA,
-               CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_FILTER_BETA);
+void OperationGraph::convolve_backward(const ConvGradientKernel& conv, cudnnDataType_t arithmetic,
+                                       const ConvTensors<GraphTensor>& tensors) {
+  const bool of_images = conv.of == ConvGradientKernel::Of::images;
+  Descriptor operation(of_images ? CUDNN_BACKEND_OPERATION_CONVOLUTION_BACKWARD_DATA_DESCRIPTOR
+                                 : CUDNN_BACKEND_OPERATION_CONVOLUTION_BACKWARD_FILTER_DESCRIPTOR);
+  const Descriptor settings = convolution_settings(conv, arithmetic);
+  if (of_images) {
+    operation.link(CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_DATA_DX, tensors.images.descriptor)
+        .link(CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_DATA_W, tensors.filters.descriptor)
+        .link(CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_DATA_DY, tensors.results.descriptor)
+        .link(CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_DATA_CONV_DESC, settings);
+    set_unscaled(operation, arithmetic, CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_DATA_ALPHA,
+                 CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_DATA_BETA);
+  } else {
+    operation.link(CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_FILTER_X, tensors.images.descriptor)
+        .link(CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_FILTER_DW, tensors.filters.descriptor)
+        .link(CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_FILTER_DY, tensors.results.descriptor)
+        .link(CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_FILTER_CONV_DESC, settings);
+    set_unscaled(operation, arithmetic, CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_FILTER_ALPHA,
+                 CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_FILTER_BETA);
+  }
   operations_.push_back(operation.finalize());
-  return output;
 }
 
 GraphTensor OperationGraph::transpose(const GraphTensor& input, cudnnDataType_t type) {

@@ -31,15 +31,15 @@ class OperationGraph {
   /// Each of these computes `output`, and returns it.
   GraphTensor convolve(const ConvKernel& conv, cudnnDataType_t arithmetic, const GraphTensor& input,
                        const GraphTensor& filter, GraphTensor output);
-  GraphTensor filter_gradient(const FilterGradientKernel& conv, cudnnDataType_t arithmetic,
-                              const GraphTensor& input, const GraphTensor& gradient,
-                              GraphTensor output);
   GraphTensor multiply(const GraphTensor& left, const GraphTensor& right, GraphTensor output);
   GraphTensor reduce(cudnnReduceTensorOp_t operation, const GraphTensor& input, GraphTensor output);
   GraphTensor pointwise(cudnnPointwiseMode_t mode, cudnnDataType_t arithmetic,
                         const std::vector<GraphTensor>& inputs, GraphTensor output,
                         std::optional<std::int64_t> axis = std::nullopt);
 
+  /// Computes the images or the filters, as `conv` says.
+  void convolve_backward(const ConvGradientKernel& conv, cudnnDataType_t arithmetic,
+                         const ConvTensors<GraphTensor>& tensors);
   /// An intermediate with the last two dimensions exchanged.
   GraphTensor transpose(const GraphTensor& input, cudnnDataType_t type);
 
@@ -74,7 +74,7 @@ class OperationGraph {
 /// Applies `fused`, which has no activation but ReLU, in place of the kernel's epilogue.
 OperationGraph convolution_graph(const Kernel& kernel, const Operands& operands,
                                  const LibraryEpilogue& fused);
-OperationGraph filter_gradient_graph(const Kernel& kernel, const Operands& operands);
+OperationGraph conv_gradient_graph(const Kernel& kernel, const Operands& operands);
 /// Both scale scores by `scale`, since the heads may have been padded. A mask is additive, and has
 /// size 1 where it is broadcast.
 OperationGraph attention_graph(const Kernel& kernel, const Operands& operands, double scale);

@@ -22,7 +22,7 @@ std::unique_ptr<Launch> prepare_any(const Request& request) {
           [&](const QuantizedMatmulKernel&) { return prepare_quantized_matmul(request); },
           [&](const ConvKernel&) { return prepare_convolution(request); },
           [&](const AttentionKernel&) { return prepare_attention(request); },
-          [&](const FilterGradientKernel&) { return prepare_filter_gradient(request); },
+          [&](const ConvGradientKernel&) { return prepare_conv_gradient(request); },
           [&](const AttentionGradientKernel&) { return prepare_attention(request); },
           [&](const TransferKernel&) { return prepare_transfer(request); },
           [&](const auto&) { return prepare_generated(request, codegen::generate(kernel)); },

@@ -71,15 +71,15 @@ std::unique_ptr<Launch> prepare_convolution(const Request& request) {
   return choose_launch(request, groups, "no algorithm can run the convolution");
 }
 
-std::unique_ptr<Launch> prepare_filter_gradient(const Request& request) {
+std::unique_ptr<Launch> prepare_conv_gradient(const Request& request) {
   require_matrix_dtype(request);
   open_cudnn(request.context);
   const Candidate direct = [&] {
-    return prepare_generated(request, codegen::generate_filter_gradient(request.kernel));
+    return prepare_generated(request, codegen::generate_conv_gradient(request.kernel));
   };
   return choose_launch(request,
-                       {{[&] { return cudnn_filter_gradients(request, Engines::ranked); }},
-                        {[&] { return cudnn_filter_gradients(request, Engines::fallback); }, true},
+                       {{[&] { return cudnn_conv_gradients(request, Engines::ranked); }},
+                        {[&] { return cudnn_conv_gradients(request, Engines::fallback); }, true},
                         {[&] { return std::vector{direct}; }, true}},
                        "no algorithm can run the gradient of the convolution");
 }

@@ -20,7 +20,7 @@ std::unique_ptr<Launch> prepare_generated(const Request& request,
 std::unique_ptr<Launch> prepare_matmul(const Request& request);
 std::unique_ptr<Launch> prepare_quantized_matmul(const Request& request);
 std::unique_ptr<Launch> prepare_convolution(const Request& request);
-std::unique_ptr<Launch> prepare_filter_gradient(const Request& request);
+std::unique_ptr<Launch> prepare_conv_gradient(const Request& request);
 /// Also takes its gradient.
 std::unique_ptr<Launch> prepare_attention(const Request& request);
 std::unique_ptr<Launch> prepare_transfer(const Request& request);

@@ -23,7 +23,7 @@ std::vector<Candidate> cudnn_convolutions(const Request& /*request*/,
   refuse_without_cudnn();
 }
 
-std::vector<Candidate> cudnn_filter_gradients(const Request& /*request*/, Engines /*engines*/) {
+std::vector<Candidate> cudnn_conv_gradients(const Request& /*request*/, Engines /*engines*/) {
   refuse_without_cudnn();
 }
 

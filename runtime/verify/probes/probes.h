@@ -15,7 +15,7 @@ Probe probe_matmul(const Kernel& kernel);
 /// There is none for a depth of millions, or for a few huge tiles of scales.
 std::vector<Probe> probe_quantized_matmul(const Kernel& kernel);
 Probe probe_convolution(const Kernel& kernel);
-Probe probe_filter_gradient(const Kernel& kernel);
+Probe probe_conv_gradient(const Kernel& kernel);
 Probe probe_attention(const Kernel& kernel);
 Probe probe_attention_gradient(const Kernel& kernel);
 /// There is none for many millions of terms or places.

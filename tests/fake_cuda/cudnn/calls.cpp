@@ -61,6 +61,7 @@ void finalize(Descriptor& descriptor) {
       break;
     case CUDNN_BACKEND_OPERATION_CONVOLUTION_FORWARD_DESCRIPTOR:
     case CUDNN_BACKEND_OPERATION_CONVOLUTION_BACKWARD_FILTER_DESCRIPTOR:
+    case CUDNN_BACKEND_OPERATION_CONVOLUTION_BACKWARD_DATA_DESCRIPTOR:
     case CUDNN_BACKEND_OPERATION_RESHAPE_DESCRIPTOR:
     case CUDNN_BACKEND_OPERATION_POINTWISE_DESCRIPTOR:
     case CUDNN_BACKEND_OPERATION_MATMUL_DESCRIPTOR:
@@ -207,8 +208,7 @@ struct PlanRun {
     scribble_on(gpu, workspace);
 
     const GraphTensor& result = graph->operations.back().output;
-    const bool tf32 =
-        result.type == Number::f32 && (!engine.numerical_notes.empty() || options().force_tf32);
+    const bool tf32 = result.type == Number::f32 && (engine.narrows() || options().force_tf32);
     const double flop = evaluate_graph(*graph, pointers, tf32);
     const double seconds = std::max(arithmetic_seconds(flop, tf32 || is_half_width(result.type)),
                                     memory_seconds(static_cast<double>(traffic)));

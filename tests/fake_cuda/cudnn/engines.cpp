@@ -19,7 +19,8 @@ std::vector<Engine> convolution_engines(const OperationGraph& graph) {
   const GraphOperation& convolution = graph.operations.front();
   const Number type = convolution.inputs[0].type;
   const bool fused = graph.operations.size() > 1;
-  const bool is_gradient = convolution.kind == OperationKind::filter_gradient;
+  const bool is_of_filters = convolution.kind == OperationKind::filter_gradient;
+  const bool is_gradient = is_of_filters || convolution.kind == OperationKind::data_gradient;
   if ((convolution.kind != OperationKind::convolution && (!is_gradient || fused)) ||
       graph.all(OperationKind::pointwise).size() + 1 != graph.operations.size() ||
       convolution.inputs[1].type != type || graph.operations.back().output.type != type ||
@@ -40,7 +41,7 @@ std::vector<Engine> convolution_engines(const OperationGraph& graph) {
     }
     engines.push_back({4, {}, {}, 1024, 1.25});
     // The first f32 engine for a filter gradient that has no tensor cores adds with atomics.
-    if (is_gradient) engines.back().numerical_notes = {CUDNN_NUMERICAL_NOTE_NONDETERMINISTIC};
+    if (is_of_filters) engines.back().numerical_notes = {CUDNN_NUMERICAL_NOTE_NONDETERMINISTIC};
     engines.push_back({5, {}, {}, 1 << 16});
   }
   if (!fused) engines.push_back({.index = 0, .slowness = 4, .fallback = true});
@@ -49,7 +50,7 @@ std::vector<Engine> convolution_engines(const OperationGraph& graph) {
   const GraphTensor& x = convolution.inputs[0];
   if (x.sizes[1] == 1 || x.sizes[2] * x.sizes[3] == 1) return engines;
   for (Engine& engine : engines) {
-    const bool tensor_cores = is_half_width(type) || engine.index == 2 || engine.index == 3;
+    const bool tensor_cores = is_half_width(type) || engine.narrows();
     engine.reorders = tensor_cores != (x.strides[1] == 1);
     if (!engine.reorders) continue;
     engine.workspace_bytes +=
@@ -96,6 +97,11 @@ std::vector<Engine> attention_engines(const OperationGraph& graph) {
 }
 
 }  // namespace
+
+bool Engine::narrows() const {
+  return std::ranges::any_of(
+      numerical_notes, [](auto note) { return note != CUDNN_NUMERICAL_NOTE_NONDETERMINISTIC; });
+}
 
 const char* work_kind(const OperationGraph& graph) {
   return graph.all(OperationKind::matmul).empty() ? "conv" : "attention";

@@ -21,6 +21,9 @@ struct Engine {
   bool broken = false;
   /// It copies its operands to another layout in the workspace, and its result back.
   bool reorders = false;
+
+  /// Whether it takes f32 as TF32.
+  [[nodiscard]] bool narrows() const;
 };
 
 /// Best guess first. None for a graph outside the documented patterns.

@@ -144,29 +144,36 @@ Values apply_matmul(const GraphOperation& operation, const Operands& operands) {
   return result;
 }
 
-/// One row for each weight of a filter, and one column for each output position.
-Matrix unfold_image(const GraphOperation& operation, const double* image) {
-  const Sizes& x = operation.inputs[0].sizes;
-  const bool is_forward = operation.kind == GraphOperation::Kind::convolution;
-  const Sizes& w = (is_forward ? operation.inputs[1] : operation.output).sizes;
-  const Sizes& y = (is_forward ? operation.output : operation.inputs[1]).sizes;
+/// Calls `visit(weight, position, pixel)` for each weight of a filter and each output position at
+/// which that weight meets a pixel of one group's channels.
+template <class Visit>
+void for_each_meeting(const GraphOperation& operation, const Sizes& x, const Sizes& w,
+                      const Sizes& y, const Visit& visit) {
   const bool flipped = operation.mode == CUDNN_CONVOLUTION;
-  Matrix unfolded(w[1] * w[2] * w[3], y[2] * y[3]);
-  for (std::int64_t weight = 0; weight < unfolded.rows; ++weight) {
-    const std::int64_t taps = w[2] * w[3];
+  const std::int64_t taps = w[2] * w[3];
+  for (std::int64_t weight = 0; weight < w[1] * taps; ++weight) {
     const std::int64_t tap = flipped ? taps - 1 - weight % taps : weight % taps;
     const std::int64_t top = tap / w[3] * operation.dilations[0] - operation.padding[0];
     const std::int64_t left = tap % w[3] * operation.dilations[1] - operation.padding[1];
-    const double* plane = image + weight / taps * x[2] * x[3];
     for (std::int64_t p = 0; p < y[2]; ++p) {
       const std::int64_t row = top + p * operation.strides[0];
       for (std::int64_t q = 0; q < y[3]; ++q) {
         const std::int64_t column = left + q * operation.strides[1];
         if (row < 0 || row >= x[2] || column < 0 || column >= x[3]) continue;
-        unfolded.at(weight, p * y[3] + q) = plane[row * x[3] + column];
+        visit(weight, p * y[3] + q, (weight / taps * x[2] + row) * x[3] + column);
       }
     }
   }
+}
+
+/// One row for each weight of a filter, and one column for each output position.
+Matrix unfold_image(const GraphOperation& operation, const Sizes& w, const Sizes& y,
+                    const double* image) {
+  Matrix unfolded(w[1] * w[2] * w[3], y[2] * y[3]);
+  for_each_meeting(operation, operation.inputs[0].sizes, w, y,
+                   [&](std::int64_t weight, std::int64_t position, std::int64_t pixel) {
+                     unfolded.at(weight, position) = image[pixel];
+                   });
   return unfolded;
 }
 
@@ -178,7 +185,8 @@ Values apply_convolution(const GraphOperation& operation, const Operands& operan
   const std::int64_t weights = w[1] * w[2] * w[3];
   Values result;
   for (std::int64_t slice = 0; slice < x[0] * groups; ++slice) {
-    Matrix image = unfold_image(operation, &(*operands[0])[slice * w[1] * x[2] * x[3]]);
+    Matrix image = unfold_image(operation, w, operation.output.sizes,
+                                &(*operands[0])[slice * w[1] * x[2] * x[3]]);
     if (tf32) {
       for (double& value : image.values) value = round_to(Number::tf32, value);
     }
@@ -187,6 +195,32 @@ Values apply_convolution(const GraphOperation& operation, const Operands& operan
                                     weights, weights, 1);
     const Matrix product = multiply(bank, image, operation.compute);
     for (const double value : product.values) result.push_back(operation.alpha * value);
+  }
+  return result;
+}
+
+Values apply_data_gradient(const GraphOperation& operation, const Operands& operands, bool tf32) {
+  const Sizes& y = operation.inputs[0].sizes;
+  const Sizes& w = operation.inputs[1].sizes;
+  const Sizes& x = operation.output.sizes;
+  const std::int64_t groups = x[1] / w[1];
+  const std::int64_t filters = w[0] / groups;
+  const std::int64_t weights = w[1] * w[2] * w[3];
+  const std::int64_t pixels = y[2] * y[3];
+  const Number read_as = tf32 ? Number::tf32 : Number::f64;
+  Values result(operation.output.count());
+  for (std::int64_t slice = 0; slice < x[0] * groups; ++slice) {
+    Matrix unfolded = multiply(
+        load_matrix(Number::f64, read_as, &(*operands[1])[slice % groups * filters * weights],
+                    weights, filters, 1, weights),
+        load_matrix(Number::f64, read_as, &(*operands[0])[slice * filters * pixels], filters,
+                    pixels, pixels, 1),
+        operation.compute);
+    for_each_meeting(operation, x, w, y,
+                     [&](std::int64_t weight, std::int64_t position, std::int64_t pixel) {
+                       result[slice * w[1] * x[2] * x[3] + pixel] +=
+                           operation.alpha * unfolded.at(weight, position);
+                     });
   }
   return result;
 }
@@ -200,7 +234,7 @@ Values apply_filter_gradient(const GraphOperation& operation, const Operands& op
   const Number read_as = tf32 ? Number::tf32 : Number::f64;
   Values result(operation.output.count());
   for (std::int64_t slice = 0; slice < x[0] * groups; ++slice) {
-    const Matrix image = unfold_image(operation, &(*operands[0])[slice * w[1] * x[2] * x[3]]);
+    const Matrix image = unfold_image(operation, w, y, &(*operands[0])[slice * w[1] * x[2] * x[3]]);
     const Matrix product = multiply(
         load_matrix(Number::f64, read_as, &(*operands[1])[slice * w[0] / groups * pixels],
                     w[0] / groups, pixels, pixels, 1),
@@ -226,6 +260,8 @@ Values apply_operation(const GraphOperation& operation, const Operands& operands
   switch (operation.kind) {
     case GraphOperation::Kind::convolution:
       return apply_convolution(operation, operands, tf32);
+    case GraphOperation::Kind::data_gradient:
+      return apply_data_gradient(operation, operands, tf32);
     case GraphOperation::Kind::filter_gradient:
       return apply_filter_gradient(operation, operands, tf32);
     case GraphOperation::Kind::reshape:
@@ -244,6 +280,8 @@ std::int64_t flop_per_output(const GraphOperation& operation) {
   if (operation.kind == GraphOperation::Kind::matmul) return 2 * operation.inputs[0].sizes[3];
   if (operation.kind == GraphOperation::Kind::filter_gradient)
     return 2 * operation.inputs[1].count() / operation.inputs[1].sizes[1];
+  if (operation.kind == GraphOperation::Kind::data_gradient)
+    return 2 * operation.inputs[1].count() / operation.output.sizes[1];
   if (operation.kind != GraphOperation::Kind::convolution) return 0;
   return 2 * operation.inputs[1].count() / operation.inputs[1].sizes[0];
 }

@@ -38,7 +38,7 @@ bool broadcasts_to(const Sizes& small, const Sizes& large) {
                             [](auto one, auto other) { return one == 1 || one == other; });
 }
 
-/// A filter gradient has the attributes of the convolution that it is the gradient of.
+/// A gradient has the attributes of the convolution that it is the gradient of.
 struct ConvolutionNames {
   GraphOperation::Kind kind;
   Descriptor::Name settings, x, w, y, alpha, beta;
@@ -50,6 +50,13 @@ constexpr ConvolutionNames forward_names{GraphOperation::Kind::convolution,
                                          CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_Y,
                                          CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_ALPHA,
                                          CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_BETA};
+constexpr ConvolutionNames data_gradient_names{GraphOperation::Kind::data_gradient,
+                                               CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_DATA_CONV_DESC,
+                                               CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_DATA_DX,
+                                               CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_DATA_W,
+                                               CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_DATA_DY,
+                                               CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_DATA_ALPHA,
+                                               CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_DATA_BETA};
 constexpr ConvolutionNames filter_gradient_names{
     GraphOperation::Kind::filter_gradient,
     CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_FILTER_CONV_DESC,
@@ -92,6 +99,8 @@ GraphOperation read_convolution(const Descriptor& descriptor, const ConvolutionN
     require(slack >= 0 && y[axis + 2] == slack / operation.strides[axis] + 1, bad_param,
             "the convolution's output has the wrong size");
   }
+  if (names.kind == GraphOperation::Kind::data_gradient)
+    std::swap(operation.inputs[0], operation.output);
   if (names.kind == GraphOperation::Kind::filter_gradient)
     std::swap(operation.inputs[1], operation.output);
   return operation;
@@ -248,6 +257,8 @@ GraphOperation read_operation(const Descriptor& descriptor) {
       return read_convolution(descriptor, forward_names);
     case CUDNN_BACKEND_OPERATION_CONVOLUTION_BACKWARD_FILTER_DESCRIPTOR:
       return read_convolution(descriptor, filter_gradient_names);
+    case CUDNN_BACKEND_OPERATION_CONVOLUTION_BACKWARD_DATA_DESCRIPTOR:
+      return read_convolution(descriptor, data_gradient_names);
     case CUDNN_BACKEND_OPERATION_RESHAPE_DESCRIPTOR:
       return read_reshape(descriptor);
     case CUDNN_BACKEND_OPERATION_POINTWISE_DESCRIPTOR:

@@ -31,6 +31,7 @@ struct GraphTensor {
 struct GraphOperation {
   enum class Kind : std::uint8_t {
     convolution,
+    data_gradient,
     filter_gradient,
     pointwise,
     matmul,
@@ -39,7 +40,7 @@ struct GraphOperation {
   };
 
   Kind kind = Kind::pointwise;
-  /// X and W; X and DY; X, B and T; A and B; or X.
+  /// X and W; DY and W; X and DY; X, B and T; A and B; or X.
   std::vector<GraphTensor> inputs;
   GraphTensor output;
   Number compute = Number::f32;

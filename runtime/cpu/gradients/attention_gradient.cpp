@@ -4,10 +4,10 @@
 
 #include <cstring>
 
+#include "runtime/cpu/gradients/scratch_matrix.h"
 #include "runtime/cpu/heads.h"
 #include "runtime/cpu/kernels.h"
 #include "runtime/cpu/machine/threads.h"
-#include "runtime/cpu/matrix/scratch_matrix.h"
 #include "runtime/cpu/simd/running_softmax.h"
 
 namespace benchc::cpu {
