@@ -33,6 +33,8 @@ top, places = topk(logits, best); running = cumsum(softmax(logits), 1); rows = e
 output top, places, running, rows"""
 STATE = """param n = 2 ** 20; tensor g: f32[n]; weight w, moment: f32[n]
 update moment = moment * 0.9 + g; update w = w - moment * 0.01"""
+CONV_GRADIENT = CONV + "; tensor r: f32[y.shape]; g = grad(sum(y * r), [x, w])"
+ATTENTION_GRADIENT = ATTENTION + "; tensor r: f16[y.shape]; g = grad(sum(y * r), [q, k, v])"
 QUANTIZED = """import nn; param rows = 512; param n = 4096; param weights = i4; param block = 32
 param activations = i8; tensor x: bf16[rows, n]
 y = QuantizedLinear(x, n, weights, block, activations)"""
@@ -57,6 +59,9 @@ FRAGILE = [
     Case("attention, a mask and a window", MASKED, small="seq=9 heads=1"),
     Case("top-k, sums and rows of a vocabulary", SAMPLING, small="words=24 best=3"),
     Case("state updated in place", STATE, small="n=64"),
+    Case("gradients of an f32 3x3 convolution", CONV_GRADIENT, "window=3", SMALL_CONV),
+    Case("gradients of attention, 509 keys", ATTENTION_GRADIENT, "queries=509 keys=509",
+         f"queries=4 {SMALL_ATTENTION}"),
     Case("int4 weights in groups, 1 row", QUANTIZED, "rows=1", SMALL_QUANTIZED),
     Case("int8, a scale for each row", QUANTIZED, "weights=i8 block=-1", "rows=12 n=16"),
     Case("fp8, a scale for each row", QUANTIZED, "weights=fp8 activations=fp8 block=-1",
@@ -78,6 +83,18 @@ COPY = Case("copy", "param n = 2 ** 26; tensor a: f32[n]; y = -a", small="n=256"
 RESNET = Case("resnet18, f16, batch 32", "examples/resnet18.bench", "dtype=f16 batch=32", "batch=1")
 SMALL_DECODER = "seq=8 width=64 heads=4 kv_heads=2 hidden=96"
 DECODER = Case("decoder, bf16, 2,048 tokens", "examples/decoder.bench", "seq=2048", SMALL_DECODER)
+TRAIN_GPT = Case(
+    "train_gpt, GPT-2 small in bf16",
+    "examples/train_gpt.bench",
+    "dtype=bf16 batch=8 seq=1024 width=768 layers=12 heads=12 words=50304",
+    "batch=1 seq=8 width=16 layers=1 heads=2 words=16",
+)
+TRAIN_RESNET = Case(
+    "train_resnet18, bf16, batch 256",
+    "examples/train_resnet18.bench",
+    "dtype=bf16 batch=256",
+    "batch=2 side=32",
+)
 
 # The targets hold for this card. On another they are shown, and not judged.
 TARGET_CARD = "H100"
@@ -95,6 +112,8 @@ BESIDE_COMPILED_PYTORCH = [
     (BOARDNET, "compile-graph", None),
     (DECODER, "eager compile-graph", None),
     (RESNET, "eager compile-graph", None),
+    (TRAIN_GPT, "compile", 1.0),
+    (TRAIN_RESNET, "compile", 1.0),
 ]
 
 # Every example runs as written. Under --small only these do, as some have no size to set.

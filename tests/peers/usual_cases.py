@@ -23,6 +23,8 @@ SPEED_SET = [
 OTHER_CASES = [
     ("mobilenet", "mobilenet", ""),
     ("vit", "vit", ""),
+    ("train_gpt", "train_gpt", ""),
+    ("train_resnet18", "train_resnet18", ""),
     *((f"gemm {m}x{n}x{k}", "gemm_shapes", f"--set m={m} --set n={n} --set k={k}")
       for m, n, k in GEMM_SHAPES),
 ]  # fmt: skip

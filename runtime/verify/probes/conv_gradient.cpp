@@ -118,6 +118,10 @@ struct PixelAxis {
   }
 };
 
+/// What a channel's weights add up to. It stands clear of the error of a transform over thousands
+/// of filters, and bf16 still shows a change of 1.
+double filter_total(std::int64_t channel) { return 24 + cycle(channel, column_period); }
+
 Probe probe_image_gradient(const Kernel& kernel) {
   const auto& conv = std::get<ConvGradientKernel>(kernel.operation);
   const Shape& g = kernel.inputs[0].shape;
@@ -137,7 +141,7 @@ Probe probe_image_gradient(const Kernel& kernel) {
   };
   const auto weight = [&](const Index& at) {
     return exactly(term_sign(at[0] % depth) *
-                   balanced_term(at[0] % depth, depth, cycle(at[1], column_period)) *
+                   balanced_term(at[0] % depth, depth, filter_total(at[1])) *
                    rows.tap_weight(at[2]) * columns.tap_weight(at[3]));
   };
   Probe probe{
@@ -159,15 +163,16 @@ Probe probe_image_gradient(const Kernel& kernel) {
                            columns.repetition()},
                           [&](const Index& at) {
                             const double sum = plane(at[0], at[1] / w[1]) *
-                                               cycle(at[1] % w[1], column_period) *
-                                               rows.sum(at[2]) * columns.sum(at[3]);
+                                               filter_total(at[1] % w[1]) * rows.sum(at[2]) *
+                                               columns.sum(at[3]);
                             return stored_as(kernel.output().dtype, {sum, error});
                           });
   };
   probe.outputs.push_back(results(0));
   const double largest_input = light_unit * batch_period * row_period * row_period;
-  const double filter_magnitude = rows.total_tap_weight() * columns.total_tap_weight() *
-                                  static_cast<double>(2 * depth + balance_period);
+  const double filter_magnitude =
+      rows.total_tap_weight() * columns.total_tap_weight() *
+      (static_cast<double>(2 * depth + balance_period) + filter_total(column_period - 1));
   probe.transformed_outputs.push_back(results(largest_input * filter_magnitude * 128 *
                                               unit_roundoff(product_types(kernel).accumulator)));
   return probe;

@@ -41,13 +41,15 @@ PlanTarget target_for(const GpuProfile& gpu) {
 
 /// Nothing is ever read or written there.
 Operands unused_operands() {
-  alignas(256) static std::array<std::byte, 5 * 256> memory;
-  return {{&memory[0], &memory[256], &memory[512], &memory[768]}, {&memory[1024]}};
+  alignas(256) static std::array<std::array<std::byte, 256>, 10> memory;
+  Operands operands;
+  for (auto& tensor : memory)
+    (operands.inputs.size() < 7 ? operands.inputs : operands.outputs).push_back(tensor.data());
+  return operands;
 }
 
-OperationGraph convolution_of(DType dtype, const Shape& input, const Shape& filter,
-                              const ConvKernel& conv, const LibraryEpilogue& epilogue = {},
-                              std::optional<DimOrder> order = {}) {
+Kernel convolution_kernel(DType dtype, const Shape& input, const Shape& filter,
+                          const ConvKernel& conv, std::optional<DimOrder> order = {}) {
   Shape output{input[0], filter[0], 0, 0};
   for (std::size_t axis = 0; axis < 2; ++axis) {
     const std::int64_t reach = conv.dilation[axis] * (filter[axis + 2] - 1) + 1;
@@ -57,8 +59,14 @@ OperationGraph convolution_of(DType dtype, const Shape& input, const Shape& filt
   const auto images = [&](const Shape& shape) {
     return TensorRef{0, 0, dtype, shape, strides_in_order(shape, *order)};
   };
-  const Kernel kernel{conv, {images(input), images(filter)}, {images(output)}};
-  return convolution_graph(kernel, unused_operands(), epilogue);
+  return {conv, {images(input), images(filter)}, {images(output)}};
+}
+
+OperationGraph convolution_of(DType dtype, const Shape& input, const Shape& filter,
+                              const ConvKernel& conv, const LibraryEpilogue& epilogue = {},
+                              std::optional<DimOrder> order = {}) {
+  return convolution_graph(convolution_kernel(dtype, input, filter, conv, std::move(order)),
+                           unused_operands(), epilogue);
 }
 
 OperationGraph residual_block(DType dtype, const LibraryEpilogue& epilogue) {
@@ -66,8 +74,8 @@ OperationGraph residual_block(DType dtype, const LibraryEpilogue& epilogue) {
 }
 
 /// Heads are interleaved, as after a projection.
-OperationGraph attention_of(DType dtype, const Shape& query, const Shape& key,
-                            const AttentionKernel& attention, const Shape& bias = {}) {
+Kernel attention_kernel(DType dtype, const Shape& query, const Shape& key,
+                        const AttentionKernel& attention, const Shape& bias = {}) {
   const auto heads = [&](const Shape& shape) {
     return TensorRef{
         0, 0, dtype, shape, {shape[1] * shape[2] * shape[3], shape[3], shape[1] * shape[3], 1}};
@@ -78,7 +86,28 @@ OperationGraph attention_of(DType dtype, const Shape& query, const Shape& key,
         row_major_ref(0, {dtype, {bias[0], bias[1], bias[2], round_up(bias[3], 8)}}));
     kernel.inputs.back().shape = bias;
   }
+  return kernel;
+}
+
+OperationGraph attention_of(DType dtype, const Shape& query, const Shape& key,
+                            const AttentionKernel& attention, const Shape& bias = {}) {
+  const Kernel kernel = attention_kernel(dtype, query, key, attention, bias);
   return attention_graph(kernel, unused_operands(), attention_scale(kernel));
+}
+
+/// An attention that saves its totals, and its gradient.
+std::array<OperationGraph, 2> trained_attention_of(const Shape& query, const Shape& key,
+                                                   const AttentionKernel& attention,
+                                                   const Shape& bias = {}) {
+  Kernel forward = attention_kernel(DType::bf16, query, key, attention, bias);
+  forward.outputs.push_back(row_major_ref(0, {DType::f32, {query[0], query[1], query[2], 1}}));
+  Kernel backward{AttentionGradientKernel{attention},
+                  forward.inputs,
+                  {forward.inputs.begin(), forward.inputs.begin() + 3}};
+  backward.inputs.insert(backward.inputs.begin() + 3,
+                         {forward.output(), forward.output(), forward.outputs[1]});
+  return {attention_graph(forward, unused_operands(), 0.125),
+          attention_gradient_graph(backward, unused_operands(), 0.125)};
 }
 
 std::vector<Engine> usable_engines(const OperationGraph& graph, const PlanTarget& target,
@@ -239,17 +268,65 @@ TEST_F(CudnnPlan, TakesAHeadOnlyOnceItIsPadded) {
   }
 }
 
-TEST_F(CudnnPlan, CompilesAttentionWithEveryMask) {
+void expect_to_compile(const OperationGraph& graph, std::int64_t most_workspace_bytes) {
   const PlanTarget target = target_for(hopper);
-  const OperationGraph graph = attention_of(DType::bf16, {1, 32, 2048, 128}, {1, 8, 2048, 128},
-                                            {true, 512}, {1, 1, 2048, 2048});
   try {
     const Descriptor plan = finalize_plan(usable_engines(graph, target, DType::bf16).at(0), target);
-    EXPECT_LT(plan.integer(CUDNN_ATTR_EXECUTION_PLAN_WORKSPACE_SIZE), 32 * 2048 * 2048);
+    EXPECT_LT(plan.integer(CUDNN_ATTR_EXECUTION_PLAN_WORKSPACE_SIZE), most_workspace_bytes);
   } catch (const DeviceError& error) {
     // Loading the compiled kernel is the one step that needs a real driver.
     EXPECT_NE(std::string_view(error.what()).find("cuLibraryLoadData"), std::string_view::npos)
         << error.what();
+  }
+}
+
+TEST_F(CudnnPlan, CompilesAttentionWithEveryMask) {
+  expect_to_compile(attention_of(DType::bf16, {1, 32, 2048, 128}, {1, 8, 2048, 128}, {true, 512},
+                                 {1, 1, 2048, 2048}),
+                    32 * 2048 * 2048);
+}
+
+TEST_F(CudnnPlan, RecognisesAndCompilesTheGradientOfAttention) {
+  for (const GpuProfile& gpu : {ampere, hopper, blackwell}) {
+    const auto recognised = [&](const Shape& query, const Shape& key,
+                                const AttentionKernel& attention, const Shape& bias = {}) {
+      return std::ranges::none_of(
+          trained_attention_of(query, key, attention, bias), [&](const OperationGraph& graph) {
+            return usable_engines(graph, target_for(gpu), DType::bf16).empty();
+          });
+    };
+    SCOPED_TRACE(fmt::format("version {}", gpu.version));
+    EXPECT_TRUE(recognised({8, 12, 197, 64}, {8, 12, 197, 64}, {}));
+    EXPECT_TRUE(recognised({1, 32, 2048, 128}, {1, 8, 2048, 128}, {true}));
+    EXPECT_TRUE(recognised({2, 4, 100, 64}, {2, 4, 333, 64}, {true, 50}));
+    EXPECT_TRUE(recognised({8, 12, 197, 64}, {8, 12, 197, 64}, {}, {8, 1, 197, 197}));
+  }
+  for (const OperationGraph& graph :
+       trained_attention_of({1, 32, 2048, 128}, {1, 8, 2048, 128}, {true})) {
+    expect_to_compile(graph, 32 * 2048 * 2048);
+  }
+}
+
+TEST_F(CudnnPlan, PlansBothGradientsOfAConvolution) {
+  using Of = ConvGradientKernel::Of;
+  for (const DType dtype : {DType::f64, DType::f32, DType::tf32, DType::bf16}) {
+    for (const Kernel& forward :
+         {convolution_kernel(dtype, {32, 64, 56, 56}, {64, 64, 3, 3}, {.padding = {1, 1}}),
+          convolution_kernel(dtype, {32, 64, 56, 56}, {128, 64, 1, 1}, {.stride = {2, 2}}),
+          convolution_kernel(dtype, {2, 6, 9, 11}, {10, 3, 3, 2}, {{2, 1}, {0, 2}, {1, 2}, 2})}) {
+      const auto& conv = std::get<ConvKernel>(forward.operation);
+      const auto plans = [&](Of of, const std::vector<TensorRef>& inputs, const TensorRef& output) {
+        const Kernel kernel{
+            ConvGradientKernel{of, conv.stride, conv.padding, conv.dilation, conv.groups},
+            inputs,
+            {output}};
+        return planned_engine(conv_gradient_graph(kernel, unused_operands()), hopper, dtype)
+            .has_value();
+      };
+      SCOPED_TRACE(to_string(TensorType{dtype, forward.inputs[1].shape}));
+      EXPECT_TRUE(plans(Of::images, {forward.output(), forward.inputs[1]}, forward.inputs[0]));
+      EXPECT_TRUE(plans(Of::filters, {forward.inputs[0], forward.output()}, forward.inputs[1]));
+    }
   }
 }
 

@@ -14,6 +14,27 @@ void expect_mistakes(const Table& table) {
   }
 }
 
+TEST(Mistakes, WithGradients) {
+  expect_mistakes(
+      {{"g = grad(x, x)", "5 grad: the loss must have one element, found f32[4, 4]; take its mean"},
+       {"weight w: f32[2]; g = grad(sum(x), w)", "23 grad: the loss does not depend on 'w'"},
+       {"g = grad(sum(x.detach()), x)", "5 grad: the loss does not depend on 'x'"},
+       {"g = grad(sum(x), -x)", "5 grad: the loss does not depend on the f32[4, 4] of line 2"},
+       {"g = grad(sum(x), [x > 0], true)", "5 grad: the loss depends on none of these tensors"},
+       {"g = grad(sum(x), x > 0)", "5 grad: only a float of 16 bits or more has a gradient"},
+       {"g = grad(sum(x), weights())", "5 grad: the list is empty"},
+       {"g = grad(sum(grad(sum(x * x), x)), x)", "5 grad: the loss depends on a gradient"},
+       {"buffer b: f32[4, 4]; update b = x; g = grad(sum(b), x)",
+        "29 update has no gradient, which the grad of line 2 needs"},
+       {"q = cast(x, fp8); g = grad(sum(q.float()), x)", "5 cast to f8e4m3 has no gradient"},
+       {"y = attention(x, x, x, mask = x); g = grad(sum(y), x)",
+        "5 the mask of an attention has no gradient"},
+       {"for i in range(257) { g = grad(sum(x), x) }",
+        "27 this case is past the limit of 256 calls of grad"},
+       {"y = batch_norm(x, training = true, momentum = 0.1)",
+        "5 batch_norm: 'mean' is needed with a momentum"}});
+}
+
 TEST(Mistakes, InSyntax) {
   expect_mistakes(
       {{"y = x +", "8 expected an expression, found the end of the line"},

@@ -41,7 +41,8 @@ Lines shrink(Lines lines, Scale scale) {
   return lines;
 }
 
-void check_random_graphs(const Lines& devices, std::uint64_t count, Scale scale = Scale::small) {
+void check_random_graphs(const Lines& devices, std::uint64_t count, Scale scale = Scale::small,
+                         decltype(&random_script) write_script = random_script) {
   std::uint64_t first = 0;
   if (const char* seeds = std::getenv("BENCHC_SEEDS")) {
     char* colon = nullptr;
@@ -51,7 +52,7 @@ void check_random_graphs(const Lines& devices, std::uint64_t count, Scale scale 
   std::int64_t elements = 0;
   std::int64_t tightly_bounded = 0;
   for (std::uint64_t seed = first; seed < first + count; ++seed) {
-    Lines lines = random_script(seed, devices, scale);
+    Lines lines = write_script(seed, devices, scale);
     lines.insert(lines.begin(), "");
     for (const char* mode : {"eager", "fused", "frozen"}) {
       lines.front() = fmt::format(
@@ -129,6 +130,17 @@ TEST(RandomGraphs, AgreeWithTheReferenceOnAGpu) {
 TEST(RandomGraphs, AgreeWithTheReferenceAcrossGpusAndTheCpu) {
   if (cuda::device_count() == 0) GTEST_SKIP() << "no GPU";
   check_random_graphs({"cuda:0", "cpu", cuda::device_count() > 1 ? "cuda:1" : "cpu"}, 15);
+}
+
+TEST(RandomGraphs, HaveRightGradientsOnTheCpu) {
+  check_random_graphs({"cpu"}, 60, Scale::small, random_training_script);
+  check_random_graphs({"cpu"}, 10, Scale::large, random_training_script);
+}
+
+TEST(RandomGraphs, HaveRightGradientsAcrossGpusAndTheCpu) {
+  if (cuda::device_count() == 0) GTEST_SKIP() << "no GPU";
+  check_random_graphs({"cuda:0", "cpu", cuda::device_count() > 1 ? "cuda:1" : "cpu"}, 5,
+                      Scale::small, random_training_script);
 }
 
 }  // namespace

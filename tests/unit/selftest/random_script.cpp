@@ -45,6 +45,21 @@ class ScriptMaker {
     return lines_;
   }
 
+  std::vector<std::string> make_with_gradients() {
+    allows_updates_ = false;
+    make();
+    const std::string declared = join_text(declared_, ", ");
+    // The constant keeps the sum from cancelling.
+    lines_.emplace_back("loss = 10000");
+    for (const auto& [name, type] : tensors_) {
+      if (&type != &tensors_.front().type && &type != &tensors_.back().type && !chance(3)) continue;
+      const std::string factor = declare({DType::f64, type.shape}, "tensor");
+      lines_.push_back(fmt::format("loss += sum({}.double() * {})", name, factor));
+    }
+    lines_.push_back(fmt::format("gradients = grad(loss, [{}], allow_unused = true)", declared));
+    return lines_;
+  }
+
  private:
   using Maker = std::string (ScriptMaker::*)(const NamedTensor& x);
 
@@ -71,6 +86,7 @@ class ScriptMaker {
     std::string name = fmt::format("d{}", lines_.size());
     const std::string place = devices_.size() > 1 && chance(6) ? " on " + pick(devices_) : "";
     lines_.push_back(fmt::format("{} {}: {}{}{}", role, name, to_string(type), initializer, place));
+    declared_.push_back(name);
     if (role != std::string_view("tensor")) constants_.push_back(name);
     return name;
   }
@@ -403,7 +419,9 @@ class ScriptMaker {
     const NamedTensor x = chance(4) ? pick(tensors_) : tensors_.back();
     const std::size_t lines_before = lines_.size();
     const std::size_t constants_before = constants_.size();
+    const std::size_t declared_before = declared_.size();
     const Maker maker = choose_op();
+    if (maker == &ScriptMaker::update && !allows_updates_) return;
     const std::string expression = (this->*maker)(x);
     if (expression.empty()) return;
     if (chance(4)) device_ = pick(devices_);
@@ -421,6 +439,7 @@ class ScriptMaker {
         std::ranges::any_of(graph.nodes, too_large)) {
       lines_.resize(lines_before);
       constants_.resize(constants_before);
+      declared_.resize(declared_before);
       return;
     }
     tensors_.push_back({name, type});
@@ -436,7 +455,9 @@ class ScriptMaker {
   std::vector<NamedTensor> tensors_;
   /// The weights and buffers.
   std::vector<std::string> constants_;
+  std::vector<std::string> declared_;
   bool after_product_ = false;
+  bool allows_updates_ = true;
 };
 
 }  // namespace
@@ -444,6 +465,12 @@ class ScriptMaker {
 std::vector<std::string> random_script(std::uint64_t seed, const std::vector<std::string>& devices,
                                        Scale scale) {
   return ScriptMaker(seed, devices, scale).make();
+}
+
+std::vector<std::string> random_training_script(std::uint64_t seed,
+                                                const std::vector<std::string>& devices,
+                                                Scale scale) {
+  return ScriptMaker(seed, devices, scale).make_with_gradients();
 }
 
 }  // namespace benchc

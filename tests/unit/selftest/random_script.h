@@ -14,4 +14,9 @@ enum class Scale : std::uint8_t { small, large };
 std::vector<std::string> random_script(std::uint64_t seed, const std::vector<std::string>& devices,
                                        Scale scale);
 
+/// The same with no update, and then a loss and its gradient with respect to every declaration.
+std::vector<std::string> random_training_script(std::uint64_t seed,
+                                                const std::vector<std::string>& devices,
+                                                Scale scale);
+
 }  // namespace benchc

@@ -182,6 +182,36 @@ TEST_P(Faults, AWrongRowColumnOrTileFailsEveryKindOfKernel) {
   for (const Victim& victim : victims) expect_every_region_caught(victim, seeds());
 }
 
+bool gives_image_gradient(const Kernel& kernel) {
+  const auto* const conv = std::get_if<ConvGradientKernel>(&kernel.operation);
+  return conv != nullptr && conv->of == ConvGradientKernel::Of::images;
+}
+
+/// The gradients of `y`, weighed at random, with respect to `tensors`.
+std::string gradients_of(const std::string& y, const std::string& tensors) {
+  return fmt::format("; y = {}; tensor r: T[y.shape]; g = grad(sum(y * r), {})", y, tensors);
+}
+
+TEST_P(Faults, AWrongRowColumnOrTileFailsTheKernelsOfGradients) {
+  const std::string heads =
+      "tensor q, k, v: T[1, 2, 24, 48]" + gradients_of("attention(q, k, v)", "[q, k, v]");
+  for (const Victim& victim : std::vector<Victim>{
+           {gives_image_gradient, "tensor x: T[2, 48, 8, 6]; weight w: T[8, 48, 3, 3]" +
+                                      gradients_of("conv2d(x, w, padding = 1)", "x")},
+           {gives_image_gradient, "tensor x: T[2, 48, 7, 7]; weight w: T[8, 48, 3, 3]" +
+                                      gradients_of("conv2d(x, w, stride = 2)", "x")},
+           {is_a<ConvGradientKernel>, "tensor x: T[2, 12, 8, 9]; weight w: T[24, 12, 2, 2]" +
+                                          gradients_of("conv2d(x, w)", "w")},
+           {is_a<AttentionGradientKernel>, heads, 0},
+           {is_a<AttentionGradientKernel>, heads, 1},
+           {is_a<AttentionGradientKernel>, heads, 2},
+           {is_a<ScatterKernel>, "tensor ids: i64[200] = randint(48); weight w: T[48, 48]" +
+                                     gradients_of("embedding(ids, w)", "w")},
+       }) {
+    expect_every_region_caught(victim, 1);
+  }
+}
+
 TEST_P(Faults, AWrongRowColumnOrTileFailsQuantizedKernels) {
   const std::string x = "import nn; tensor x: T[48, 64]; ";
   for (const Victim& victim : std::vector<Victim>{
@@ -298,6 +328,9 @@ TEST_P(Faults, FourTermsOf65536FailEveryKindOfKernel) {
       {{is_a<AttentionKernel>, positive("tensor q", "1, 1") + positive("tensor k, v", "65536, 1") +
                                    "y = attention(q, k, v)"},
        drop_last_terms({2}, 4, 0)},
+      {{is_a<ConvGradientKernel>,
+        image + "weight w: T[1, 1, 1, 1]" + gradients_of("conv2d(x, w)", "w")},
+       as_zeros},
       {{is_a<QuantizedMatmulKernel>, "tensor x, w: i8[1, 65536]; y = linear(x, w)"}, as_zeros},
       {{is_a<QuantizedMatmulKernel>, row + "weight w: i4[16, 65536]; y = linear(x, w)"}, as_zeros},
       {{is_a<LoopKernel>, row + "y = sum(x)"}, as_zeros},

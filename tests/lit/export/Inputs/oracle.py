@@ -15,7 +15,10 @@ SMALL_LLM = "layers=2 width=64 heads=4 kv_heads=2 hidden=96 vocabulary=50 prompt
 SMALL_LLM += " dtype=f32 narrow_activations=false"
 # For each example, the values that choose small single cases.
 SMALL_CASES = {
-    "boardnet": [f"variant={variant} batch=2" for variant in ["eager", "train", "fused", "frozen"]],
+    "boardnet": [
+        f"variant={variant} batch=2"
+        for variant in ["eager", "train", "backward", "fused", "frozen"]
+    ],
     "chain": ["M=33"],
     "decoder": [f"{SMALL_DECODER} dtype={dtype}" for dtype in ["f32", "bf16"]],
     "gemm_shapes": ["m=35 n=17 k=70"],
@@ -32,6 +35,8 @@ SMALL_CASES = {
     "resnet18": [""],
     "speech": ["batch=2 frames=21 mels=5 width=24 heads=3 layers=2"],
     "speed": ["n=20 dtype=f32", "n=20 dtype=f16", "n=32 dtype=i8", "n=20 dtype=fp4"],
+    "train_gpt": ["batch=2 seq=9 width=24 layers=2 heads=3 words=50"],
+    "train_resnet18": ["batch=4 side=64"],
     "unet": ["batch=2 side=7 channels=8 groups=2 heads=2"],
     "vit": ["batch=2 side=48 width=24 heads=3 layers=2"],
 }
