@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <numeric>
 
 #include "runtime/execute/case_rig.h"
 #include "runtime/verify/tensor_reader.h"
@@ -71,9 +70,8 @@ KernelProber::Key KernelProber::key_of(const Step& step, const Kernel& kernel) c
   auto buffer = static_cast<BufferId>(plan_.buffers.size());
   const auto detach = [&](TensorRef& tensor) {
     tensor.buffer = buffer++;
-    // Only the alignment that follows from the offset sets kernels apart.
-    const std::int64_t elements = buffer_alignment / size_of(tensor.dtype);
-    tensor.offset = std::gcd(tensor.offset, elements) % elements;
+    // A kernel may take single elements up to an aligned address, so the whole remainder counts.
+    tensor.offset %= buffer_alignment / size_of(tensor.dtype);
   };
   std::ranges::for_each(key.kernel.inputs, detach);
   std::ranges::for_each(key.kernel.outputs, detach);

@@ -59,7 +59,7 @@ FRAGILE = [
     Case("attention, a mask and a window", MASKED, small="seq=9 heads=1"),
     Case("top-k, sums and rows of a vocabulary", SAMPLING, small="words=24 best=3"),
     Case("state updated in place", STATE, small="n=64"),
-    Case("gradients of an f32 3x3 convolution", CONV_GRADIENT, "window=3", SMALL_CONV),
+    Case("gradients of a 3x3 convolution in f32", CONV_GRADIENT, "window=3", SMALL_CONV),
     Case("gradients of attention, 509 keys", ATTENTION_GRADIENT, "queries=509 keys=509",
          f"queries=4 {SMALL_ATTENTION}"),
     Case("int4 weights in groups, 1 row", QUANTIZED, "rows=1", SMALL_QUANTIZED),

@@ -35,7 +35,8 @@ SMALL_CASES = {
     "resnet18": [""],
     "speech": ["batch=2 frames=21 mels=5 width=24 heads=3 layers=2"],
     "speed": ["n=20 dtype=f32", "n=20 dtype=f16", "n=32 dtype=i8", "n=20 dtype=fp4"],
-    "train_gpt": ["batch=2 seq=9 width=24 layers=2 heads=3 words=50"],
+    # The gradient of a key's bias is 0 but for rounding, which a small epsilon would magnify.
+    "train_gpt": ["batch=2 seq=9 width=24 layers=2 heads=3 words=50 epsilon=1e-4"],
     "train_resnet18": ["batch=4 side=64"],
     "unet": ["batch=2 side=7 channels=8 groups=2 heads=2"],
     "vit": ["batch=2 side=48 width=24 heads=3 layers=2"],

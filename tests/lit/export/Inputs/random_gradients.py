@@ -106,7 +106,8 @@ class GradientScript(Script):
         expression = super().attention()
         # An additive mask has no gradient.
         del self.targets[-2]
-        return expression
+        # If each query sees one key, q and k have gradients of 0, and no relative difference.
+        return f"[{expression}, {self.targets[0]} / 8, {self.targets[1]} / 8]"
 
 
 GRADIENT_FAMILIES = [

@@ -12,6 +12,7 @@ from torch.utils.flop_counter import FlopCounterMode
 EXAMPLES, SCRATCH = Path(sys.argv[1]), Path(sys.argv[2])
 STEPS = Path(__file__).with_name("training.bench")
 MODES = ["eager", "fused", "frozen"]
+DETACHED_STATISTICS = r"\1, \2.detach(), \3.detach()"
 exporter = Exporter(SCRATCH)
 
 
@@ -29,7 +30,9 @@ def compare_random_graphs():
         script.write_bytes(subprocess.check_output(["print-training-script", str(seed)]))
         # In 16 bits the two sides round apart, and a maximum or a corner then sends the gradient
         # another way.
-        script.write_text(re.sub(r"\bb?f16\b", "f32", script.read_text()))
+        text = re.sub(r"\bb?f16\b", "f32", script.read_text())
+        # PyTorch has no gradient for running statistics.
+        script.write_text(re.sub(r"(batch_norm\(\w+), (d\d+), (d\d+)", DETACHED_STATISTICS, text))
         saved = exporter.save(script, "--device", "cpu", "--mode", MODES[seed % 3])
         assert exporter.export(script, "--device", "cpu")("--compare", saved) == 0, script
 
