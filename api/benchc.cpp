@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <iterator>
 
-#include "runtime/npy/npy.h"
+#include "runtime/npy/tensor_file.h"
 #include "runtime/report/format.h"
 #include "runtime/result/fleet.h"
 #include "runtime/result/origin.h"
@@ -30,7 +30,7 @@ CaseSet load_request(const Request& request) {
   ElaborateOptions options{.assignments = request.assignments,
                            .benches = request.benches,
                            .gpu_count = count_gpus_patiently,
-                           .check_file = check_npy};
+                           .check_file = check_tensor_file};
   for (const auto& [key, text] : request.settings) options.settings.push_back({key, text});
   options.local_rank = find_local_rank();
   return {{dsl::decode_source(request.path, request.script)}, std::move(options)};

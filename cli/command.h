@@ -52,6 +52,7 @@ Command devices_command();
 Command selftest_command();
 Command report_command();
 Command compare_command();
+Command import_command();
 Command export_command();
 
 /// In the order that `--help` lists them.

@@ -36,6 +36,7 @@ class ScriptOptions {
   std::vector<std::string> inline_scripts_;
   std::vector<std::string> assignments_;
   std::vector<std::string> benches_;
+  std::vector<std::string> inputs_;
   std::map<std::string, std::optional<std::string>> settings_;
   std::map<std::string, std::optional<bool>> switches_;
 };

@@ -4,6 +4,7 @@ include(CMakeFindDependencyMacro)
 find_dependency(fmt)
 find_dependency(hwy CONFIG)
 find_dependency(OpenMP COMPONENTS CXX)
+find_dependency(Protobuf)
 find_dependency(Threads)
 
 include(${CMAKE_CURRENT_LIST_DIR}/benchcTargets.cmake)

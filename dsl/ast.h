@@ -185,6 +185,15 @@ struct On {
   Block body;
 };
 
+struct Layer {
+  Expression name;
+  Block body;
+};
+
+struct Setup {
+  Block body;
+};
+
 struct Def {
   Name name;
   /// Each value is the default, or null.
@@ -247,7 +256,7 @@ struct SettingBlock {
 };
 
 struct Statement {
-  using Form = std::variant<Expression, Sweep, Declare, Assign, Update, On, Def, Return, For, If,
+  using Form = std::variant<Expression, Sweep, Declare, Assign, Update, On, Layer, Setup, Def, Return, For, If,
                             Output, Skip, Assert, Import, Bench, SettingBlock>;
 
   Location location;

@@ -284,6 +284,12 @@ void AstBuilder::on(const Match& match) {
   push_statement(match, On{take_expression(), take_last(blocks_)});
 }
 
+void AstBuilder::layer(const Match& match) {
+  push_statement(match, Layer{take_expression(), take_last(blocks_)});
+}
+
+void AstBuilder::setup(const Match& match) { push_statement(match, Setup{take_last(blocks_)}); }
+
 void AstBuilder::def(const Match& match) {
   push_statement(
       match, Def{take_last(names_), with_distinct_keywords(take_from(arguments_, match.arguments)),

@@ -74,6 +74,8 @@ class AstBuilder {
   void augmented_assign(const Match& match);
   void update(const Match& match);
   void on(const Match& match);
+  void layer(const Match& match);
+  void setup(const Match& match);
   void def(const Match& match);
   void return_statement(const Match& match);
   void for_statement(const Match& match);

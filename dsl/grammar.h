@@ -201,9 +201,14 @@ struct BenchStatement
     : Build<&B::bench, Keyword<"bench">,
             Need<sor<Identifier, Token<Build<&B::quoted_name, Quoted>>>, "a name">, Body> {};
 
+// A script may also have a value or a function named `layer` or `setup`.
+struct LayerStatement : Build<&B::layer, Keyword<"layer">, not_at<InfixWord>,
+                              at<sor<one<'"', '\''>, identifier>>, Operand<Expr>, Body> {};
+struct SetupStatement : Build<&B::setup, Keyword<"setup">, at<one<'{'>>, Body> {};
+
 struct AnyStatement : sor<Assignment, AugmentedAssignment, Declaration, UpdateStatement,
                           AssertAsName, AssertStatement, ImportStatement, ParamStatement,
-                          SweepStatement, Definition, IfStatement, SettingStatement, BenchStatement,
+                          SweepStatement, Definition, IfStatement, SettingStatement, BenchStatement, LayerStatement, SetupStatement,
                           Build<&B::for_statement, Keyword<"for">, Need<TargetsIn, "a name">, Body>,
                           Build<&B::on, Keyword<"on">, Need<Expr, "a device">, Body>,
                           Build<&B::return_statement, Keyword<"return">, opt<BareTuple>>,

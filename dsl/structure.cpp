@@ -38,6 +38,8 @@ struct StatementChecker {
   }
   void operator()(const Def& def) const { check_block(def.body, Place::nested, true); }
   void operator()(const On& on) const { check_block(on.body, Place::nested, in_def); }
+  void operator()(const Layer& layer) const { check_block(layer.body, Place::nested, in_def); }
+  void operator()(const Setup& setup) const { check_block(setup.body, Place::nested, in_def); }
   void operator()(const For& loop) const { check_block(loop.body, Place::nested, in_def); }
   void operator()(const If& choice) const {
     for (const Branch& branch : choice.branches) check_block(branch.body, Place::nested, in_def);

@@ -212,7 +212,7 @@ MaybeExplanation explain_statement_word(const Scene& scene) {
   const std::string hint =
       did_you_mean(word, {"tensor", "weight", "buffer", "param",  "sweep",  "on",    "def",
                           "return", "for",    "if",     "output", "update", "skip",  "assert",
-                          "import", "bench",  "plan",   "time",   "report", "expect"});
+                          "import", "bench",  "plan",   "time",   "report", "expect", "layer", "setup"});
   if (hint.empty() && !scene.after.starts_with('{')) return std::nullopt;
   return explain(fmt::format(
       "unknown statement '{}'{}", abbreviate(word),

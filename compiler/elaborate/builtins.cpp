@@ -160,7 +160,7 @@ Value builtin_weights(const BuiltinCall& call) {
 
 Value builtin_load(const BuiltinCall& call) {
   const std::string& path = expect_string(call.arguments[0], "load: 'path'");
-  return {Initializer{FileFill{(std::filesystem::path(call.folder) / path).string()}}};
+  return {Initializer{FileFill{(std::filesystem::path(call.folder) / path).string(), expect_string(call.arguments[1], "load: 'name'")}}};
 }
 
 }  // namespace
@@ -182,7 +182,7 @@ const std::vector<Builtin>& all_builtins() {
       {"zeros", {}, builtin_constant_fill<0>},
       {"ones", {}, builtin_constant_fill<1>},
       {"full", {{"v", {}, {"fill_value"}}}, builtin_full},
-      {"load", {{"path"}}, builtin_load},
+      {"load", {{"path"}, {"name", Value{std::string()}}}, builtin_load},
   };
   return builtins;
 }

@@ -17,6 +17,8 @@ namespace benchc::elaborate {
 class CallPath {
  public:
   void enter(std::string_view function, std::vector<NamedValue> library_arguments = {});
+  /// A number after the last dot stands for the count, so one name is always the same layer.
+  void enter_layer(std::string_view name);
   void leave() { frames_.pop_back(); }
   void leave_all() { frames_.resize(1); }
 
@@ -32,6 +34,8 @@ class CallPath {
     std::size_t length = 0;
     std::map<std::string, std::uint32_t> calls_made;
   };
+
+  void push(std::string name, std::uint32_t count, std::vector<NamedValue> library_arguments);
 
   std::vector<Frame> frames_ = std::vector<Frame>(1);
 };

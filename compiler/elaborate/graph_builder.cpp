@@ -32,13 +32,35 @@ Value GraphBuilder::apply(const OpDefinition& op, const std::vector<Value>& argu
   if (op.draws_random_numbers) read.push_back({TensorValue{iteration_count(device, location)}});
   const NodeId before = graph_.size();
   Value results = apply_op(graph_, op, read, device, location);
-  for (NodeId id = before; id < graph_.size(); ++id) flop_ += count_flop(graph_, id);
+  for (NodeId id = before; id < graph_.size(); ++id) {
+    if (in_setup_) run_once(id);
+    flop_ += count_flop(graph_, id);
+  }
   const auto* list = results.get_if<List>();
   count_ops(list != nullptr ? std::ssize(**list) : 1);
   if (before == graph_.size()) return results;
   if (is_grad_call(graph_[before]) && ++grad_calls_ > max_grad_calls)
     throw ScriptMistake(too_many_grad_calls);
   return update_inputs(graph_.size() - 1) ? (*list)->front() : results;
+}
+
+void GraphBuilder::run_once(NodeId id) {
+  Node& node = graph_.nodes[id];
+  if (is_number(node)) return;
+  if (is_grad_call(node) || traits_of(node).is_random || is_kind(node, OpTraits::Kind::move))
+    throw ScriptMistake(fmt::format("'{}' cannot stand in 'setup'", node.op->name()));
+  for (const NodeId input : node.inputs) {
+    const Node& operand = graph_[input];
+    if (is_number(operand)) continue;
+    const bool is_constant = operand.declaration && operand.declaration->role != Role::tensor && !operand.is_state;
+    if (!is_constant && !operand.runs_once) {
+      throw ScriptMistake("an op in 'setup' reads only weights and buffers that are never updated, and other results of 'setup'");
+    }
+    if ((operand.op || operand.declaration->placed) && operand.device != node.device)
+      throw ScriptMistake("an op in 'setup' must be on the device of its operands");
+    read_in_setup_.insert(input);
+  }
+  node.runs_once = true;
 }
 
 bool GraphBuilder::update_inputs(NodeId last_result) {
@@ -73,7 +95,11 @@ NodeId GraphBuilder::iteration_count(Device device, Location location) {
 void GraphBuilder::update(NodeId target, const Value& value, Device device, Location location) {
   const Value read = current(value);
   const NodeId before = graph_.size();
+  if (in_setup_) throw ScriptMistake("'update' cannot stand in 'setup'");
   state_.update(graph_, target, read, device, location);
+  NodeId whole = target;
+  while (graph_[whole].op) whole = graph_[whole].inputs[0];
+  if (read_in_setup_.contains(whole)) throw ScriptMistake("what 'setup' has read cannot be updated");
   count_ops(graph_.size() - before);
 }
 

@@ -4,6 +4,8 @@
 #include <map>
 #include <string_view>
 #include <vector>
+#include <set>
+#include <utility>
 
 #include "compiler/elaborate/call_path.h"
 #include "compiler/elaborate/state.h"
@@ -24,6 +26,9 @@ class GraphBuilder {
   [[nodiscard]] std::int64_t op_count() const { return op_count_; }
   /// New nodes take their scope from it.
   CallPath& call_path() { return call_path_; }
+
+  /// Says whether the ops from here on stand in a `setup` block, and returns whether they did.
+  bool set_in_setup(bool in_setup) { return std::exchange(in_setup_, in_setup); }
 
   /// These three throw ScriptMistake.
   NodeId declare(Declaration declaration, TensorType type, Device device, Location location);
@@ -46,6 +51,8 @@ class GraphBuilder {
   NodeId iteration_count(Device device, Location location);
   /// Carries out the updates that an op makes of its inputs, and says whether there were any.
   bool update_inputs(NodeId last_result);
+  /// Marks an op of a `setup` block, which can read only what is the same in every iteration.
+  void run_once(NodeId id);
   void count_ops(std::int64_t count);
   /// Gives the nodes made since the last time their scope, and room for a name.
   void adopt_new_nodes();
@@ -58,6 +65,8 @@ class GraphBuilder {
   std::map<Device, NodeId> iteration_counts_;
   std::vector<std::string_view> names_;
   std::vector<std::pair<NodeId, std::string_view>> outputs_;
+  bool in_setup_ = false;
+  std::set<NodeId> read_in_setup_;
   std::int64_t op_count_ = 0;
   std::int64_t grad_calls_ = 0;
   /// Summed only to find the line where they overflow.

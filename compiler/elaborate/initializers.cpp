@@ -65,7 +65,7 @@ Initializer expect_initializer(const Value& value, const TensorType& type,
   }
   const auto* file = std::get_if<FileFill>(initializer);
   try {
-    if (file != nullptr && options.check_file) options.check_file(file->path, type);
+    if (file != nullptr && options.check_file) options.check_file(*file, type);
   } catch (const std::runtime_error& error) {
     throw ScriptMistake(error.what());
   }

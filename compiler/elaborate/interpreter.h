@@ -69,6 +69,8 @@ class Interpreter {
   Returned execute(const dsl::Update& update);
   Returned execute(const dsl::Declare& declare);
   Returned execute(const dsl::On& on);
+  Returned execute(const dsl::Layer& layer);
+  Returned execute(const dsl::Setup& setup);
   Returned execute(const dsl::Def& def);
   Returned execute(const dsl::Return& statement);
   Returned execute(const dsl::For& loop);

@@ -3,8 +3,10 @@
 #include <functional>
 #include <string>
 #include <vector>
+#include <optional>
 
 #include "compiler/ir/shape.h"
+#include "compiler/ir/initializer.h"
 
 namespace benchc {
 
@@ -29,8 +31,10 @@ struct ElaborateOptions {
   int local_rank = 0;
   /// Or it is every GPU in turn, as under `plan.device = "all"`.
   bool every_gpu = false;
-  /// Throws `std::runtime_error` if `load(path)` cannot fill a tensor of this type. May be unset.
-  std::function<void(const std::string& path, const TensorType& type)> check_file;
+  /// The file that replaces the initializer of the `tensor` of that name. May be unset.
+  std::function<std::optional<std::string>(const std::string& name)> find_input;
+  /// Throws `std::runtime_error` if the file cannot fill a tensor of this type. May be unset.
+  std::function<void(const FileFill& file, const TensorType& type)> check_file;
   /// Called before a file is imported. Throws `std::runtime_error` to refuse it. May be unset.
   std::function<void(const std::string& path)> check_import;
 };

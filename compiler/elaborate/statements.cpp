@@ -44,6 +44,7 @@ void Interpreter::guarded(const std::function<void()>& action) {
     calls_.clear();
     imports_.clear();
     draft_.graph.call_path().leave_all();
+    draft_.graph.set_in_setup(false);
     depth_ = 0;
     placement_.reset();
   };
@@ -185,7 +186,7 @@ Interpreter::Returned Interpreter::execute(const dsl::Declare& declare) {
   const TensorType type{expect_dtype(evaluate(declare.dtype), "the type of a declaration"),
                         evaluate_shape(*declare.shape)};
   const Role role = role_named(declare.role);
-  const Initializer initializer =
+  const Initializer written =
       declare.initializer ? expect_initializer(evaluate(*declare.initializer), type, *options_)
                           : default_initializer(role, type);
   std::optional<Device> device = placement_;
@@ -194,6 +195,8 @@ Interpreter::Returned Interpreter::execute(const dsl::Declare& declare) {
   for (const dsl::Name& name : declare.names) {
     location_ = name.location;
     steps_.charge(steps_per_kept_tensor);
+    const std::optional<std::string> path = role == Role::tensor && options_->find_input ? options_->find_input(name.text) : std::nullopt;
+    const Initializer initializer = path ? expect_initializer({Initializer{FileFill{*path}}}, type, *options_) : written;
     steps_.charge_value({initializer});
     const Value tensor{
         TensorValue{draft_.graph.declare({role, name.text, initializer, device.has_value()}, type,
@@ -209,6 +212,23 @@ Interpreter::Returned Interpreter::execute(const dsl::On& on) {
   const std::optional<Device> outer = std::exchange(placement_, device);
   Returned returned = execute(on.body);
   placement_ = outer;
+  return returned;
+}
+
+Interpreter::Returned Interpreter::execute(const dsl::Layer& layer) {
+  const Value name = evaluate(layer.name);
+  if (expect_string(name, "a layer's name").empty()) throw ScriptMistake("a layer's name must not be empty");
+  steps_.charge_value(name);
+  draft_.graph.call_path().enter_layer(*name.get_if<std::string>());
+  Returned returned = execute(layer.body);
+  draft_.graph.call_path().leave();
+  return returned;
+}
+
+Interpreter::Returned Interpreter::execute(const dsl::Setup& setup) {
+  const bool outer = draft_.graph.set_in_setup(true);
+  Returned returned = execute(setup.body);
+  draft_.graph.set_in_setup(outer);
   return returned;
 }
 

@@ -19,7 +19,9 @@ void StepBudget::charge(std::uint64_t steps) {
 void StepBudget::charge_value(const Value& value, int depth) {
   if (const auto* text = value.get_if<std::string>()) return charge_text(*text);
   if (const auto* initializer = value.get_if<Initializer>()) {
-    if (const auto* file = std::get_if<FileFill>(initializer)) return charge_text(file->path);
+    if (const auto* file = std::get_if<FileFill>(initializer)) {
+ charge_text(file->tensor);
+ return charge_text(file->path);}
   }
   charge();
   const auto* list = value.get_if<List>();

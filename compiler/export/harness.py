@@ -25,7 +25,7 @@ import types
 import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
@@ -147,6 +147,23 @@ class Unsupported(Exception):
 # Tensors
 
 
+@cache
+def model_tensors(path: str) -> dict[str, Any]:
+    import onnx
+
+    graph = onnx.load(path, load_external_data=False).graph
+    constants = {
+        node.output[0]: each.t for node in graph.node for each in node.attribute if each.t.data_type
+    }
+    return constants | {each.name: each for each in graph.initializer}
+
+
+def model_tensor(path: str, name: str) -> Any:
+    from onnx import numpy_helper
+
+    return numpy_helper.to_array(copy.copy(model_tensors(path)[name]), str(Path(path).parent))
+
+
 def fill(tensor: torch.Tensor, initializer: tuple[Any, ...], seed: int) -> None:
     kind, *arguments = initializer
     if kind == "load":
@@ -154,6 +171,9 @@ def fill(tensor: torch.Tensor, initializer: tuple[Any, ...], seed: int) -> None:
         if list(array.shape) != list(tensor.shape):
             raise ValueError(f"{arguments[0]} has shape {array.shape}, not {tuple(tensor.shape)}")
         tensor.copy_(torch.from_numpy(array.astype(array.dtype.newbyteorder("="))))
+    elif kind == "model":
+        values = model_tensor(*arguments).astype(np.float64)
+        tensor.copy_(torch.from_numpy(values).reshape(tensor.shape))
     elif kind == "full":
         tensor.copy_(torch.tensor(arguments[0], dtype=torch.float64))
     elif kind == "random":
@@ -269,6 +289,8 @@ class Workload:
             self.inputs.append(tensor)
             if each.initializer[0] in ("normal", "uniform", "random"):
                 self.random_inputs.append((tensor, each))
+        if hasattr(self.model, "setup"):
+            self.model.setup()
         self.model.steps = [optimizer(self.model) for optimizer in case.optimizers]
         self.first_state = [self.model.get_buffer(each.variable).clone() for each in case.state]
         self.evictors: list[torch.Tensor] = []

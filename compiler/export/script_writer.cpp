@@ -34,9 +34,9 @@ std::string python_initializer(const Initializer& initializer) {
                           return fmt::format(R"(("full", {}))", python_float(fill.value));
                         },
                         [](const FileFill& fill) {
-                          return fmt::format(
-                              R"(("load", {}))",
-                              python_string(std::filesystem::absolute(fill.path).string()));
+                          const std::string path = python_string(std::filesystem::absolute(fill.path).string());
+                          if (fill.tensor.empty()) return fmt::format(R"(("load", {}))", path);
+                          return fmt::format(R"(("model", {}, {}))", path, python_string(fill.tensor));
                         },
                     },
                     initializer);

@@ -41,7 +41,7 @@ class Temporaries {
   int count_ = 0;
 };
 
-/// Writes the method `forward`, a line for each op.
+/// Writes the methods `setup` and `forward`, a line for each op.
 class ForwardWriter {
  public:
   explicit ForwardWriter(const Graph& graph)
@@ -53,9 +53,9 @@ class ForwardWriter {
     results.reserve(graph_.outputs.size());
     for (const GraphOutput& output : graph_.outputs) {
       results.push_back(unrecorded(output.node) +
-                        (graph_[output.node].declaration ? ".clone()" : ".contiguous()"));
+                        (graph_[output.node].declaration || graph_[output.node].runs_once ? ".clone()" : ".contiguous()"));
     }
-    return fmt::format("    def forward({}):\n{}        return ({}{})\n", parameters_, body_,
+    return fmt::format("{}    def forward({}):\n{}        return ({}{})\n", setup_.empty() ? "" : "    def setup(self):\n" + setup_ + "\n", parameters_, body_,
                        fmt::join(results, ", "), results.size() == 1 ? "," : "");
   }
 
@@ -99,12 +99,17 @@ class ForwardWriter {
                                                 python_bool(training_.retains(id)))
                                   : node.op->torch({graph_, node, inputs});
     for (NodeId result = id; std::string & name : results)
-      name = temporaries_.assign(result++, node.inputs);
+      name = node.runs_once ? fmt::format("s{}", result++) : temporaries_.assign(result++, node.inputs);
     add_line(fmt::format("{} = {}", fmt::join(results, ", "), value), node);
+    if (!node.runs_once) return;
+    for (std::string& name : results) {
+      setup_ += fmt::format("        self.register_buffer(\"{0}\", {0})\n", name);
+      name.insert(0, "self.");
+    }
   }
 
   void add_line(const std::string& statement, const Node& node) {
-    body_ += fmt::format("        {}  # line {}: {}\n", statement, node.location.line,
+    (node.runs_once ? setup_ : body_) += fmt::format("        {}  # line {}: {}\n", statement, node.location.line,
                          to_string(node.type));
   }
 
@@ -119,6 +124,7 @@ class ForwardWriter {
   Temporaries temporaries_;
   std::vector<std::string> names_;
   std::string parameters_ = "self";
+  std::string setup_;
   std::string body_;
 };
 

@@ -88,6 +88,8 @@ struct Node {
   std::uint32_t result = 0;
   /// A declaration that an `update` writes. It has one home, and is never frozen.
   bool is_state = false;
+  /// An op of a `setup` block. It runs once, before timing, and counts for nothing.
+  bool runs_once = false;
   /// The innermost call that made it, or null.
   std::shared_ptr<const CallScope> scope;
   /// `find_ranges` sets it for the integer dtypes.

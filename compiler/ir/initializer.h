@@ -31,6 +31,8 @@ struct ConstantFill {
 struct FileFill {
   /// Already resolved against the script's folder.
   std::string path;
+  /// Its name in an ONNX file. It is empty for a NumPy file.
+  std::string tensor;
 };
 
 using Initializer = std::variant<NormalFill, UniformFill, IntegerFill, ConstantFill, FileFill>;

@@ -45,7 +45,9 @@ std::string initializer_literal(const Initializer& initializer) {
             return fmt::format("randint({}, {})", fill.low, fill.high);
           },
           [](const ConstantFill& fill) { return fmt::format("full({})", fill.value); },
-          [](const FileFill& fill) { return fmt::format("load({})", dsl::quote(fill.path)); },
+          [](const FileFill& fill) {
+            return fmt::format("load({}{})", dsl::quote(fill.path), fill.tensor.empty() ? "" : ", " + dsl::quote(fill.tensor));
+          },
       },
       initializer);
 }

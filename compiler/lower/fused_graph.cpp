@@ -93,6 +93,7 @@ bool FusedGraph::operands_last_until(NodeId kernel, NodeId later) const {
 }
 
 bool FusedGraph::can_delay(NodeId kernel, NodeId later) const {
+  if (graph_[kernel].runs_once != graph_[later].runs_once) return false;
   return operands_last_until(kernel, later) && std::ranges::all_of(ops_[kernel], [&](NodeId op) {
            return std::ranges::all_of(readers_[op], [&](NodeId reader) {
              return kernel_of(reader) == kernel || kernel_of(reader) >= later;

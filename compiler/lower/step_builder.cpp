@@ -16,8 +16,8 @@ TensorRef StepBuilder::declare(const Node& declaration) {
 }
 
 TensorRef StepBuilder::allocate(const TensorType& type, const DimOrder& order) {
-  needs_.push_back({device_, byte_count(type)});
-  constant_.push_back(false);
+  needs_.push_back({device_, byte_count(type), runs_once_});
+  constant_.push_back(runs_once_);
   return {static_cast<BufferId>(needs_.size() - 1), 0, type.dtype, type.shape,
           strides_in_order(type.shape, order)};
 }
@@ -47,7 +47,7 @@ TensorRef StepBuilder::result_of_join(NodeId join, const DimOrder& order) {
 }
 
 TensorRef StepBuilder::run(Kernel kernel) {
-  std::vector<Kernel>& kernels = constant_[kernel.output().buffer] ? setup_kernels_ : kernels_;
+  std::vector<Kernel>& kernels = constant_[kernel.output().buffer] && !runs_once_ ? setup_kernels_ : kernels_;
   TensorRef result = kernel.output();
   for (TensorRef& input : kernel.inputs) {
     if (!is_packed(input.dtype)) continue;
@@ -107,7 +107,7 @@ TensorRef StepBuilder::dense_weights(const TensorRef& tensor, const DimOrder& or
 }
 
 TensorRef StepBuilder::dense_node(NodeId id, const DimOrder& order) {
-  const auto [copy, is_new] = node_copies_.try_emplace({id, order});
+  const auto [copy, is_new] = node_copies_.try_emplace({id, order, runs_once_});
   if (is_new) copy->second = dense(stored(id), order);
   return copy->second;
 }

@@ -4,6 +4,7 @@
 #include <string>
 #include <utility>
 #include <vector>
+#include <tuple>
 
 #include "compiler/ir/settings.h"
 #include "compiler/lower/fused_graph.h"
@@ -37,8 +38,11 @@ class StepBuilder {
   /// Whether `tensor` never changes and the mode allows working on it in set-up.
   [[nodiscard]] bool is_frozen(const TensorRef& tensor) const;
 
-  /// New buffers are on `device` from here on.
-  void begin_step(Device device) { device_ = device; }
+  /// New buffers are on `device` from here on. Those of a step that runs once are all frozen.
+  void begin_step(Device device, bool runs_once = false) {
+    device_ = device;
+    runs_once_ = runs_once;
+  }
   [[nodiscard]] const Target& target() const { return target_of(device_); }
   void store(NodeId id, TensorRef tensor) { stored_[id] = std::move(tensor); }
 
@@ -78,9 +82,10 @@ class StepBuilder {
   const FusedGraph& fused_;
   Mode mode_;
   Device device_;
+  bool runs_once_ = false;
 
   std::vector<std::optional<TensorRef>> stored_;
-  std::map<std::pair<NodeId, DimOrder>, TensorRef> node_copies_;
+  std::map<std::tuple<NodeId, DimOrder, bool>, TensorRef> node_copies_;
   std::map<std::pair<TensorRef, DimOrder>, TensorRef> frozen_copies_;
   std::vector<BufferNeed> needs_;
   /// For each buffer, whether it holds weights or what follows from them alone.

@@ -6,7 +6,7 @@ namespace benchc {
 
 FlopCounts count_flop(const Graph& graph, NodeId id) {
   const Node& node = graph[id];
-  const bool counts = node.op && node.result == 0 && !node.is_recomputed;
+  const bool counts = node.op && node.result == 0 && !node.is_recomputed && !node.runs_once;
   return counts ? node.op->flop(graph, node) : FlopCounts{};
 }
 

@@ -140,7 +140,7 @@ std::size_t differentiated_input(const Node& node) {
 }
 
 bool passes_gradients(const Node& node) {
-  return node.op && !traits_of(node).detaches &&
+  return node.op && !traits_of(node).detaches && !node.runs_once &&
          (is_float(node.type.dtype) || is_quantized(node.type.dtype));
 }
 

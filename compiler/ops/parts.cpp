@@ -9,13 +9,13 @@
 namespace benchc {
 
 bool is_frozen(const Graph& graph, NodeId id, Mode mode) {
-  while (is_kind(graph[id], OpTraits::Kind::view) &&
+  while (!graph[id].runs_once && is_kind(graph[id], OpTraits::Kind::view) &&
          (!traits_of(graph[id]).reshapes || graph[id].schedule.is_inner())) {
     id = graph[id].inputs[0];
   }
   const auto& declaration = graph[id].declaration;
-  return mode == Mode::frozen && declaration && declaration->role != Role::tensor &&
-         !graph[id].is_state;
+  const bool is_constant = declaration && declaration->role != Role::tensor && !graph[id].is_state;
+  return mode == Mode::frozen && (is_constant || graph[id].runs_once);
 }
 
 TensorType Part::type() const { return parts_->graph()[node_].type; }
@@ -136,6 +136,7 @@ Part Parts::adopt(NodeId first_new, NodeId part) {
     Node& node = graph_.nodes[id];
     node.schedule = {whole_.schedule.origin, std::nullopt, in_setup_};
     node.phase = whole_.phase;
+    node.runs_once = whole_.runs_once;
     node.derivation = whole_.derivation;
     if (is_integer(node.type.dtype)) node.range = node.op->range(graph_, node);
   }

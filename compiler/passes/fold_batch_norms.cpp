@@ -20,7 +20,7 @@ struct Fold {
 
 std::optional<Fold> find_fold(const FusedGraph& graph, NodeId product, Mode mode) {
   const Node& node = graph[product];
-  if (!is_kind(node, OpTraits::Kind::product)) return std::nullopt;
+  if (!is_kind(node, OpTraits::Kind::product) || node.runs_once) return std::nullopt;
   const auto dims = node.op->channel_dims(graph.graph(), node);
   if (!dims || dims->result != 1 || graph[node.inputs[1]].type.dtype != node.type.dtype)
     return std::nullopt;

@@ -30,7 +30,7 @@ std::vector<bool> find_absorbed(const FusedGraph& graph) {
   std::vector<bool> is_absorbed(graph.size());
   for (NodeId id = 0; id < graph.size(); ++id) {
     std::vector<NodeId> absorbed;
-    if (!traits_of(graph[id]).dequantizes || !suits_quantized_matmul(graph.graph(), graph[id]) ||
+    if (!traits_of(graph[id]).dequantizes || graph[id].runs_once || !suits_quantized_matmul(graph.graph(), graph[id]) ||
         !feeds_only_products(graph, id, id, absorbed)) {
       continue;
     }

@@ -21,9 +21,11 @@ class Lowering {
     for (NodeId id = 0; id < graph_.size(); ++id) {
       if (graph_.ops(id).empty() || graph_.is_inner(id)) continue;
       const Node& node = graph_[id];
-      builder_.begin_step(node.device);
+      builder_.begin_step(node.device, node.runs_once);
       if (node.declaration) {
         lower_declaration(id);
+      } else if (node.runs_once) {
+        lower_setup(id);
       } else if (is_kind(node, OpTraits::Kind::move) && !is_view(graph_.graph(), node)) {
         lower_transfer(id);
       } else {
@@ -122,6 +124,21 @@ class Lowering {
       append(std::move(step));
     }
     for (const NodeId id : results) account_.add_stored({written(id), builder_.stored(id)});
+  }
+
+  /// The steps read these results as they do weights.
+  void lower_setup(NodeId kernel) {
+    lower_with_inner_operands(kernel);
+    const Node& op = plan_.graph[graph_[kernel].schedule.origin];
+    if (std::vector<Kernel> kernels = builder_.take_kernels(); !kernels.empty()) {
+      plan_.setup.push_back({std::string(op.op->name()), op.device, op.location, std::move(kernels), scope_text(op)});
+    }
+    builder_.begin_step(graph_[kernel].device);
+    for (const NodeId id : graph_.stores(kernel)) {
+      if (graph_[id].schedule.is_inner()) continue;
+      account_.add_stored({written(id), builder_.stored(id)});
+      add_copy_step(id, finish_result(id).tensor);
+    }
   }
 
   /// A product whose weights come from the set-up is a part of the op that was folded into them.

@@ -12,6 +12,7 @@
 #include "runtime/execute/save_folder.h"
 #include "runtime/npy/npy.h"
 #include "runtime/result/units.h"
+#include "runtime/npy/tensor_file.h"
 
 namespace benchc {
 namespace {
@@ -255,7 +256,7 @@ void CaseMemory::fill(const Binding& binding, std::uint32_t generation) {
   const Declaration& declaration = *plan_.graph[binding.node].declaration;
   const TensorRef& tensor = binding.tensor;
   if (const auto* file = std::get_if<FileFill>(&declaration.initializer)) {
-    load(tensor, file->path);
+    load(tensor, *file);
     return;
   }
   owner(tensor).fill(address(tensor), tensor.dtype, element_count(tensor.shape),
@@ -277,14 +278,15 @@ void CaseMemory::fill(const ConstantTable& table) {
   }
 }
 
-void CaseMemory::load(const TensorRef& tensor, const std::string& path) {
+void CaseMemory::load(const TensorRef& tensor, const FileFill& file) {
+  devices_.heartbeat().before_host_work();
   const TensorType type = type_of_ref(tensor);
   if (plan_.device_of(tensor).is_cpu()) {
-    read_npy(path, type, address(tensor));
+    read_tensor_file(file, type, address(tensor));
     return;
   }
   std::vector<std::byte> staged(byte_count(type));
-  read_npy(path, type, staged.data());
+  read_tensor_file(file, type, staged.data());
   owner(tensor).write(address(tensor), staged);
 }
 

@@ -70,7 +70,7 @@ class CaseMemory {
   [[nodiscard]] Allocation allocate(const Arena& arena) const;
   void fill(const Binding& binding, std::uint32_t generation = 0);
   void fill(const ConstantTable& table);
-  void load(const TensorRef& tensor, const std::string& path);
+  void load(const TensorRef& tensor, const FileFill& file);
   void store(const TensorRef& tensor, const std::string& path) const;
 
   const Plan& plan_;

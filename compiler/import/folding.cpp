@@ -1,0 +1,139 @@
+#include "compiler/import/folding.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "compiler/ops/op.h"
+#include "compiler/ops/reference.h"
+
+namespace benchc::importer {
+namespace {
+
+std::vector<Tensor> operands_of(const Call& call) {
+  std::vector<Tensor> operands;
+  for (const Argument& argument : call.arguments) operands.insert(operands.end(), argument.tensors.begin(), argument.tensors.end());
+  return operands;
+}
+
+/// The size that the operands broadcast to, in a dimension that is counted from the end.
+std::optional<Term> broadcast_size(const std::vector<Tensor>& operands, std::int64_t axis, std::int64_t example) {
+  std::optional<Term> found;
+  for (const Tensor& operand : operands) {
+    if (operand.rank() < -axis || operand.size(axis).integer() != example) continue;
+    if (!found || found->is(1) || (operand.size(axis).is_fixed() && example != 1)) found = operand.size(axis);
+  }
+  return found;
+}
+
+std::optional<Term> plain_size(const Call& call, const Node& node, std::int64_t dim) {
+  static const std::set<std::string_view> keep_shape{"softmax", "log_softmax", "layer_norm", "rms_norm", "group_norm", "instance_norm", "batch_norm", "clamp", "gelu", "cumsum", "dequantize"};
+  const std::vector<Tensor> operands = operands_of(call);
+  const std::int64_t axis = dim - std::ssize(call.type.shape);
+  if (call.op == "reshape" || call.op == "expand") {
+    const Term size = call.arguments[1].numbers.at(dim);
+    return size.value >= 1 ? std::optional(size) : std::nullopt;
+  }
+  if (const std::span<const std::size_t> dims = node.op->permutation(); !dims.empty())
+    return operands[0].size(static_cast<std::int64_t>(dims[dim]));
+  if (call.op == "unsqueeze") {
+    const std::int64_t added = call.number(1)->integer();
+    return dim == added ? Term(1) : operands[0].size(dim < added ? dim : dim - 1);
+  }
+  if (call.op == "attention") return operands[axis == -1 ? 2 : 0].size(dim);
+  if (call.op == "matmul" && operands[0].rank() > 1 && operands[1].rank() > 1)
+    return axis < -2 ? broadcast_size(operands, axis, call.type.shape[dim]) : operands[axis + 2].size(axis);
+  if (keep_shape.contains(call.op)) return operands[0].size(dim);
+  if (call.op == "where" || is_kind(node, OpTraits::Kind::elementwise)) {
+    if (!traits_of(node).looks_up) return broadcast_size(operands, axis, call.type.shape[dim]);
+  }
+  return std::nullopt;
+}
+
+/// Evaluates an op that only moves elements, each of which is its own place among `items`.
+class Places final : public Reference {
+ public:
+  Places(const Graph& graph, const Node& node, const std::vector<Tensor>& operands) : Reference(graph, node, {}), operands_(operands) {}
+
+  Estimate input(std::size_t operand, std::int64_t position) override {
+    items.push_back(operands_[operand].items()->at(position));
+    return {static_cast<double>(items.size() - 1)};
+  }
+  FoldedProduct& folded_product() override { return product_; }
+
+  Terms items;
+
+ private:
+  const std::vector<Tensor>& operands_;
+  FoldedProduct product_;
+};
+
+std::optional<Term> elementwise_item(const Call& call, std::int64_t position) {
+  Terms x;
+  for (const Argument& argument : call.arguments) {
+    if (argument.number) x.push_back(*argument.number);
+    for (const Tensor& operand : argument.tensors)
+      x.push_back(operand.items()->at(broadcast_position(position, call.type.shape, operand.example_shape())));
+  }
+  if (call.op == "where") return choose(x[0], x[1], x[2]);
+  if (call.op == "logical_not") return 1 - x[0];
+  if (call.op == "logical_and" || call.op == "logical_or") return calculate(call.op == "logical_or" ? "maximum" : "minimum", x[0], x[1]);
+  if (call.op == "cast") {
+    if (call.type.dtype == DType::boolean) return calculate("ne", x[0], 0);
+    if (is_quantized(call.type.dtype)) return std::nullopt;
+    return is_integer(call.type.dtype) && is_float(call.tensor(0)->dtype()) ? calculate("trunc", x[0]) : x[0];
+  }
+  const auto function = std::ranges::find(elementwise_functions(), call.op, &ElementwiseFunction::name);
+  if (function == elementwise_functions().end() || function->arity != std::ssize(x) || function->arity != std::ssize(call.arguments)) return std::nullopt;
+  return calculate(call.op, x.front(), x.back());
+}
+
+std::optional<Term> selected_item(const Call& call, std::int64_t position) {
+  const Tensor x = *call.tensor(0);
+  const std::int64_t dim = x.dim(call.number(1)->integer());
+  const std::int64_t inner = row_major_strides(call.type.shape)[dim];
+  const std::int64_t length = x.example_shape()[dim];
+  const Term index = call.tensor(2)->items()->at(position / inner % call.type.shape[dim]);
+  if (!index.is_fixed() || index.value < 0 || index.integer() >= length) return std::nullopt;
+  return x.items()->at((position / inner / call.type.shape[dim] * length + index.integer()) * inner + position % inner);
+}
+
+std::optional<Term> item_at(const Call& call, const Graph& graph, const std::vector<Tensor>& operands, std::int64_t position) {
+  const Node& node = graph[call.node];
+  if (call.op == "arange") return *call.number(0) + *call.number(2) * position;
+  if (call.op == "index_select") return selected_item(call, position);
+  if (!is_kind(node, OpTraits::Kind::view) && !is_kind(node, OpTraits::Kind::join)) return elementwise_item(call, position);
+  // Which elements a view takes must not depend on the sizes.
+  if (!std::ranges::all_of(call.arguments, &Argument::is_fixed)) return std::nullopt;
+  Places places(graph, node, operands);
+  const double place = node.op->evaluate(places, position).value;
+  return places.items.at(static_cast<std::size_t>(place));
+}
+
+}  // namespace
+
+Terms sizes_of(const Call& call, const Node& node, std::string_view mention) {
+  const bool is_fixed = std::ranges::all_of(call.arguments, &Argument::is_fixed);
+  Terms sizes = as_terms(call.type.shape);
+  for (std::int64_t dim = 0; !is_fixed && dim < std::ssize(sizes); ++dim) {
+    sizes[dim] = plain_size(call, node, dim).value_or(Term(sizes[dim].value, fmt::format("{}.shape[{}]", mention, dim), true));
+  }
+  return sizes;
+}
+
+std::optional<Terms> items_of(const Call& call, const Graph& graph) {
+  const std::vector<Tensor> operands = operands_of(call);
+  const std::int64_t count = element_count(call.type.shape);
+  const auto is_known = [](const Tensor& operand) { return operand.items().has_value(); };
+  if (count > most_known_items || !std::ranges::all_of(call.sizes, &Term::is_fixed) || !std::ranges::all_of(operands, is_known)) return std::nullopt;
+  Terms items;
+  for (std::int64_t position = 0; position < count; ++position) {
+    const std::optional<Term> item = item_at(call, graph, operands, position);
+    if (!item) return std::nullopt;
+    items.push_back(*item);
+  }
+  return items;
+}
+
+}  // namespace benchc::importer
