@@ -422,6 +422,49 @@ def prepare_compile_graph(work: Workload) -> Iteration:
     return capture(work, prepare_compile)
 
 
+def write_onnx(work: Workload, names: list[str], folder: str) -> str:
+    if work.case.trains:
+        raise Unsupported("an ONNX model has no backward pass")
+    if work.case.state:
+        raise Unsupported("an ONNX model cannot update its weights")
+    path, inputs = f"{folder}/model.onnx", tuple(work.inputs)
+    try:  # The older exporter is much quicker, but lacks some ops.
+        torch.onnx.export(work.model, inputs, path, input_names=names, dynamo=False)
+    except Exception:
+        try:
+            torch.onnx.export(work.model, inputs, path, input_names=names, dynamo=True, verbose=False)
+        except torch.onnx.OnnxExporterError as error:
+            raise Unsupported("PyTorch cannot write its ops as ONNX") from error
+    return path
+
+
+def prepare_openvino(work: Workload) -> Iteration:
+    try:
+        import openvino
+    except ImportError as error:
+        raise Unsupported("it needs the packages openvino and onnx") from error
+    if work.case.gpus or set(work.case.dtypes) - {"f32", "bool", "i32", "i64"}:
+        raise Unsupported("OpenVINO is compared in f32 on the CPU")
+    names = [f"input_{i}" for i in range(len(work.inputs))]
+    # Unless it is told otherwise, it calculates in bf16 where the CPU can.
+    settings = {"INFERENCE_PRECISION_HINT": "f32", "PERFORMANCE_HINT": "LATENCY"}
+    threads = {"INFERENCE_NUM_THREADS": work.threads, "ENABLE_HYPER_THREADING": True}
+    with tempfile.TemporaryDirectory() as folder:
+        model = openvino.compile_model(write_onnx(work, names, folder), "CPU", settings | threads)
+    request = model.create_infer_request()
+    for port in model.inputs:
+        values = work.inputs[names.index(min(port.names & set(names)))].numpy()
+        request.set_tensor(port, openvino.Tensor(values, shared_memory=values.ndim > 0))
+    request.infer()
+    outputs = [torch.from_numpy(request.get_tensor(port).data) for port in model.outputs]
+
+    def run() -> Sequence[torch.Tensor]:
+        request.infer(share_outputs=True)
+        return outputs
+
+    return run
+
+
 def open_onnx_session(work: Workload, names: list[str]) -> Any:
     try:
         import onnxruntime as ort
@@ -439,16 +482,7 @@ def open_onnx_session(work: Workload, names: list[str]) -> Any:
     options.intra_op_num_threads = work.threads
     options.log_severity_level = 3
     with tempfile.TemporaryDirectory() as folder:
-        path, inputs = f"{folder}/model.onnx", tuple(work.inputs)
-        try:  # The older exporter is much quicker, but lacks some ops.
-            torch.onnx.export(work.model, inputs, path, input_names=names, dynamo=False)
-        except Exception:
-            try:
-                torch.onnx.export(
-                    work.model, inputs, path, input_names=names, dynamo=True, verbose=False
-                )
-            except torch.onnx.OnnxExporterError as error:
-                raise Unsupported("PyTorch cannot write its ops as ONNX") from error
+        path = write_onnx(work, names, folder)
         try:
             return ort.InferenceSession(path, options, providers=[provider])
         except ort.capi.onnxruntime_pybind11_state.NotImplemented as error:
@@ -458,10 +492,6 @@ def open_onnx_session(work: Workload, names: list[str]) -> Any:
 def prepare_onnx(work: Workload) -> Iteration:
     if len(work.case.devices) != 1:
         raise Unsupported("ONNX Runtime needs the whole case on one device")
-    if work.case.trains:
-        raise Unsupported("an ONNX model has no backward pass")
-    if work.case.state:
-        raise Unsupported("an ONNX model cannot update its weights")
     names = [f"input_{i}" for i in range(len(work.inputs))]
     session = open_onnx_session(work, names)
     outputs = [torch.empty_like(output) for output in work.model(*work.inputs)]
@@ -497,10 +527,11 @@ VARIANTS = {
     "graph": prepare_graph,
     "onnx": prepare_onnx,
     "compile-graph": prepare_compile_graph,
+    "openvino": prepare_openvino,
 }
 CHANNELS_LAST = "-nhwc"
-# ONNX Runtime chooses its own layouts.
-CHANNELS_LAST_VARIANTS = [name + CHANNELS_LAST for name in VARIANTS if name != "onnx"]
+# ONNX Runtime and OpenVINO choose their own layouts.
+CHANNELS_LAST_VARIANTS = [name + CHANNELS_LAST for name in VARIANTS if name not in ("onnx", "openvino")]
 
 
 def variants_of(case: Case) -> list[str]:

@@ -1,6 +1,6 @@
 #include <algorithm>
 #include <cmath>
-#include <numeric>
+#include <limits>
 
 #include "compiler/import/patterns.h"
 #include "compiler/ops/op.h"
@@ -30,6 +30,16 @@ struct Masked {
   std::optional<Tensor> mask;
 };
 
+/// The bools that an additive mask was made from, if it holds only 0 and minus infinity.
+Tensor plainest_mask(const Tensor& mask) {
+  const Call* const choice = mask.made_by("where");
+  const auto is = [&](std::size_t place, double value) {
+    const std::optional<Term> number = choice->tensor(place) ? choice->tensor(place)->or_number(max_rank).number : choice->number(place);
+    return number && number->is(value);
+  };
+  return choice != nullptr && is(1, 0) && is(2, -std::numeric_limits<double>::infinity()) ? *choice->tensor(0) : mask;
+}
+
 Masked without_mask(const Tensor& x, DType dtype) {
   const Call& call = x.call();
   for (const std::size_t side : {0, 1}) {
@@ -51,9 +61,10 @@ Tensor untransposed(const Tensor& x) {
   const Call* const turned = x.made_by("reshape") != nullptr ? x.call().tensor(0)->made_by("permute") : nullptr;
   const Call* const flat = turned != nullptr && turned->arguments[1].text == "[0, 2, 1]" ? turned->tensor(0)->made_by("reshape") : nullptr;
   if (flat != nullptr && ends_of(turned->type.shape) == ends_of(x.example_shape())) {
-    Shape expected = x.example_shape();
-    std::swap(expected.end()[-2], expected.back());
-    if (flat->tensor(0)->example_shape() == expected) return *flat->tensor(0);
+    Terms sizes = x.sizes();
+    std::swap(sizes.end()[-2], sizes.back());
+    const Tensor keys = *flat->tensor(0);
+    return keys.example_shape() == examples_of(sizes) ? keys : keys.reshaped(sizes);
   }
   const Call* const permute = x.made_by("permute");
   if (permute == nullptr) return x.op("transpose", -2, -1);
@@ -101,7 +112,7 @@ std::optional<Tensor> recognise_attention(const Call& product) {
 
   const bool are_grouped = unrepeated(keys.tensor) != keys.tensor && have_same_heads(unrepeated(keys.tensor), unrepeated(values));
   return queries.tensor.op("attention", are_grouped ? unrepeated(keys.tensor) : keys.tensor,
-                           are_grouped ? unrepeated(values) : values, false, mask, scale);
+                           are_grouped ? unrepeated(values) : values, false, mask ? std::optional(plainest_mask(*mask)) : mask, scale);
 }
 
 }  // namespace benchc::importer

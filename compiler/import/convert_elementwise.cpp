@@ -10,6 +10,7 @@ namespace {
 
 Tensor combined(std::string_view op, const Tensor& x, const Tensor& y) {
   const Argument second = y.or_number(x.rank());
+  if (op == "mul" && x.call().is_constant && second.number && second.number->is(1)) return x;
   return x.draft().call(op, {second.number ? Argument(x) : x.or_number(y.rank()), second});
 }
 

@@ -41,6 +41,8 @@ std::optional<Term> plain_size(const Call& call, const Node& node, std::int64_t 
     const std::int64_t added = call.number(1)->integer();
     return dim == added ? Term(1) : operands[0].size(dim < added ? dim : dim - 1);
   }
+  if (call.op == "embedding") return axis == -1 ? operands[1].size(1) : operands[0].size(dim);
+  if (call.op == "linear") return axis == -1 ? operands[1].size(0) : operands[0].size(dim);
   if (call.op == "attention") return operands[axis == -1 ? 2 : 0].size(dim);
   if (call.op == "matmul" && operands[0].rank() > 1 && operands[1].rank() > 1)
     return axis < -2 ? broadcast_size(operands, axis, call.type.shape[dim]) : operands[axis + 2].size(axis);

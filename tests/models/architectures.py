@@ -107,6 +107,7 @@ def whisper(small):
     inputs = {
         "input_features": torch.randn(1, 80, 2 * config.max_source_positions),
         "decoder_input_ids": torch.randint(100, (1, 16)),
+        "decoder_attention_mask": torch.ones(1, 16, dtype=torch.long),
     }
     return Outputs(transformers.WhisperModel(config), *inputs), inputs
 

@@ -28,6 +28,14 @@ def find_torch_python():
     return str(installed) if installed.exists() else None
 
 
+def restart_with_torch():
+    """Hands over to the Python that has PyTorch, unless this is the one."""
+    python = find_torch_python() or sys.exit(f"peers: {NO_TORCH}")
+    if python != sys.executable:
+        os.environ.pop("BENCHC_TORCH_PYTHON", None)
+        os.execvp(python, [python, *sys.argv])
+
+
 def call_benchc(benchc, *arguments, environment=None):
     done = subprocess.run([benchc, *arguments], capture_output=True, text=True, env=environment)
     if done.returncode != 0:

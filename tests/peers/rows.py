@@ -13,6 +13,7 @@ PEERS = {
     "graph": "CUDA graph",
     "compile-graph": "torch.compile as a CUDA graph",
     "onnx": "ONNX Runtime",
+    "openvino": "OpenVINO",
 }
 CHANNELS_LAST = "-nhwc"
 
