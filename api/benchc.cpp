@@ -51,6 +51,8 @@ std::string check(const Request& request) {
 std::string run(const Request& request) {
   return with_public_errors([&] {
     const CaseSet cases = load_request(request);
+    if (cases.runs_own_kernels())
+      throw UsageError("the library runs no kernel of your own; use 'benchc run --allow-code'");
     const RunOptions options{.seed = request.seed};
     RunLog log(begin_run_result(cases, options));
     run_in_sequence(cases, options, {[](const Case&) {}, [] {}}, log);

@@ -2,8 +2,12 @@
 
 #include <fmt/core.h>
 
+#include <cstdio>
+#include <sstream>
+
 #include <algorithm>
 
+#include "dsl/unicode.h"
 #include "runtime/result/fleet.h"
 #include "runtime/result/job_gaps.h"
 
@@ -11,7 +15,13 @@ namespace benchc::cli {
 namespace {
 
 void print_failure(const Entry& entry) {
-  print_notice("error", entry_label(entry) + ": " + entry.result->reason.value_or("failed"));
+  std::istringstream lines(entry.result->reason.value_or("failed"));
+  std::string line;
+  std::getline(lines, line);
+  print_notice("error", entry_label(entry) + ": " + line);
+  // A compiler's messages keep their lines.
+  while (std::getline(lines, line))
+    std::fputs(("  " + dsl::printable(line) + '\n').c_str(), stderr);
 }
 
 void print_warning(const Entry& entry, const Warning& warning) {

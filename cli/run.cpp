@@ -5,16 +5,19 @@
 
 #include "cli/command.h"
 #include "cli/hang_timeout.h"
+#include "cli/isolated_case.h"
 #include "cli/output.h"
 #include "cli/output_path.h"
 #include "cli/progress_bar.h"
 #include "cli/run_signals.h"
 #include "cli/script_options.h"
 #include "runtime/analysis/peaks.h"
+#include "runtime/cpu/cpu_backend.h"
 #include "runtime/files/output_file.h"
 #include "runtime/result/entry.h"
 #include "runtime/result/origin.h"
 #include "runtime/session/driver_start.h"
+#include "runtime/session/measure_peaks.h"
 #include "runtime/session/run_cases.h"
 
 namespace benchc::cli {
@@ -25,6 +28,7 @@ struct RunFlags {
   OutputOptions output;
   std::uint64_t seed = 0;
   bool no_verify = false;
+  bool allow_code = false;
   bool profile = false;
   bool parallel = false;
   std::optional<std::string> trace_path;
@@ -37,6 +41,7 @@ struct RunFlags {
     const std::vector<Option> own{
         {"--seed", "N", "Seed of the random values (default 0)", &seed},
         {"--no-verify", "", "Do not check the results", &no_verify},
+        {"--allow-code", "", "Build, load and run the kernels that the scripts name", &allow_code},
         {"--profile", "", "Time each step, apart from the headline figure", &profile},
         {"--trace", "FILE", "Write the profiled steps as a Chrome or Perfetto trace", &trace_path},
         {"--save", "DIR", "Write a single case's inputs and outputs as .npy files", &save_folder},
@@ -53,6 +58,7 @@ struct RunFlags {
 RunOptions make_run_options(const RunFlags& flags) {
   RunOptions options{.seed = flags.seed,
                      .verify = !flags.no_verify,
+                     .allow_code = flags.allow_code,
                      .profile = flags.profile,
                      .trace = flags.trace_path.has_value(),
                      .hang_seconds = flags.hang_seconds,
@@ -68,12 +74,36 @@ RunOptions make_run_options(const RunFlags& flags) {
   return options;
 }
 
-LoadedScripts load_run_cases(const RunFlags& flags) {
+LoadedScripts load_run_cases(const RunFlags& flags, std::vector<dsl::Source> sources) {
   ElaborateOptions options = flags.scripts.elaborate_options();
   options.gpu_count = [limit = flags.hang_seconds] { return count_gpus(limit); };
   options.every_gpu = flags.parallel;
   options.local_rank = find_local_rank();
-  return flags.scripts.load(std::move(options));
+  LoadedScripts scripts = flags.scripts.load(std::move(options), std::move(sources));
+  if (scripts.cases.runs_own_kernels() && !flags.allow_code)
+    throw UsageError(
+        "the script names a kernel, which is code that runs with your rights; if you trust it, add "
+        "--allow-code");
+  return scripts;
+}
+
+/// A kernel is held to the peaks, and a CPU's are known only once they have been measured.
+void find_cpu_peaks(const CaseSet& cases, const RunFlags& flags) {
+  const DeviceInfo cpu = cpu::describe();
+  if (!cases.runs_own_kernels() || !flags.peaks.empty() || !load_measured_peaks(cpu).flops.empty())
+    return;
+  bool is_needed = false;
+  cases.for_each([&](const Case& each) {
+    return !(is_needed = each.settings.time.strict && devices_of(each).contains(Device::cpu()));
+  });
+  if (!is_needed) return;
+  if (!flags.output.quiet)
+    print_notice("note", "measuring the CPU's peaks once, as 'benchc devices --measure' does");
+  try {
+    save_measured_peaks(cpu, measure_peaks(cpu));
+  } catch (const std::runtime_error& error) {
+    print_notice("warning", error.what());
+  }
 }
 
 std::string choose_save_folder(const RunFlags& flags, const CaseSet& cases,
@@ -115,11 +145,19 @@ bool write_trace_file(const std::string& path, const RunLog& log) {
 
 int run_benchmarks(const RunFlags& flags) {
   RunOptions options = make_run_options(flags);
-  const LoadedScripts scripts = load_run_cases(flags);
+  const std::optional<CaseOrder> order = take_case_order();
+  const LoadedScripts scripts =
+      load_run_cases(flags, order ? order->sources : flags.scripts.read_sources());
   const CaseSet& cases = scripts.cases;
+  if (!order) find_cpu_peaks(cases, flags);
   RunLog log(begin_run_result(cases, options));
   const Machine& machine = log.result().machine;
   if (flags.save_folder) options.save_folder = choose_save_folder(flags, scripts.cases, machine);
+  if (order) {
+    catch_stop_signals();
+    fulfil(*order, cases, options);
+    return exit_ok;
+  }
   Output output(flags.output, machine, scripts.inputs);
   const std::string trace_path =
       flags.trace_path ? choose_trace_path(flags, scripts.inputs, output, machine) : "";
@@ -137,10 +175,14 @@ int run_benchmarks(const RunFlags& flags) {
     bar.erase();
     output.case_finished(log.result());
   };
+  const auto execute = [&](const Case& each, const RunOptions& own) {
+    const bool is_isolated = each.settings.time.strict && !each.skip_reason;
+    return is_isolated ? execute_isolated(each, own, log.result()) : execute_case(each, own);
+  };
   bool out_of_memory = false;
   try {
-    (flags.parallel ? run_in_parallel : run_in_sequence)(cases, options, {announce, report_case},
-                                                         log);
+    (flags.parallel ? run_in_parallel : run_in_sequence)(cases, options,
+                                                         {announce, report_case, execute}, log);
   } catch (const std::bad_alloc&) {
     out_of_memory = true;
   }

@@ -8,11 +8,11 @@
 #include <set>
 
 #include "compiler/elaborate/setting_list.h"
-#include "runtime/npy/tensor_file.h"
-#include "runtime/session/driver_start.h"
 #include "compiler/import/import_model.h"
 #include "compiler/import/names.h"
 #include "dsl/diagnostic.h"
+#include "runtime/npy/tensor_file.h"
+#include "runtime/session/driver_start.h"
 
 namespace benchc::cli {
 namespace {
@@ -51,14 +51,19 @@ class GivenInputs {
   std::optional<std::string> find(const std::string& tensor) {
     if (paths_.empty()) return std::nullopt;
     tensors_.insert(tensor);
-    const auto found = std::ranges::find_if(paths_, [&](const auto& each) { return stands_for(each.first, tensor); });
+    const auto found = std::ranges::find_if(
+        paths_, [&](const auto& each) { return stands_for(each.first, tensor); });
     return found == paths_.end() ? std::nullopt : std::optional(found->second);
   }
 
   void require_all_found() const {
     for (const auto& each : paths_) {
-      if (std::ranges::any_of(tensors_, [&](const std::string& tensor) { return stands_for(each.first, tensor); })) continue;
-      throw UsageError(fmt::format("--input: there is no tensor '{}' among [{}]", each.first, dsl::abbreviate(fmt::format("{}", fmt::join(tensors_, ", ")), 200)));
+      if (std::ranges::any_of(
+              tensors_, [&](const std::string& tensor) { return stands_for(each.first, tensor); }))
+        continue;
+      throw UsageError(
+          fmt::format("--input: there is no tensor '{}' among [{}]", each.first,
+                      dsl::abbreviate(fmt::format("{}", fmt::join(tensors_, ", ")), 200)));
     }
   }
 
@@ -110,7 +115,7 @@ ElaborateOptions ScriptOptions::elaborate_options() const {
 
 LoadedScripts ScriptOptions::load() const { return load(elaborate_options()); }
 
-LoadedScripts ScriptOptions::load(ElaborateOptions options) const {
+std::vector<dsl::Source> ScriptOptions::read_sources() const {
   if (files_.empty() && inline_scripts_.empty()) {
     throw UsageError("a script is needed: a FILE, -e 'TEXT', or - for standard input");
   }
@@ -118,13 +123,18 @@ LoadedScripts ScriptOptions::load(ElaborateOptions options) const {
   std::vector<dsl::Source> sources;
   sources.reserve(files_.size() + inline_scripts_.size());
   for (const std::string& file : files_) {
-    sources.push_back(importer::is_model_path(file) ? importer::model_source(file, assignments_) : dsl::read_source(file));
+    sources.push_back(importer::is_model_path(file) ? importer::model_source(file, assignments_)
+                                                    : dsl::read_source(file));
   }
   for (std::size_t i = 0; i < inline_scripts_.size(); ++i) {
     const std::string name = i == 0 ? "<inline>" : "<inline " + std::to_string(i + 1) + ">";
     sources.push_back(dsl::decode_source(name, inline_scripts_[i]));
   }
+  return sources;
+}
 
+LoadedScripts ScriptOptions::load(ElaborateOptions options,
+                                  std::vector<dsl::Source> sources) const {
   // The cases keep the callback, so it shares what it fills in.
   const auto inputs = std::make_shared<InputFiles>();
   for (const std::string& file : files_) inputs->add(file, "script");
@@ -134,6 +144,7 @@ LoadedScripts ScriptOptions::load(ElaborateOptions options) const {
   };
   const auto given = std::make_shared<GivenInputs>(inputs_);
   options.find_input = [given](const std::string& name) { return given->find(name); };
+  options.check_kernel = [inputs](const std::string& path) { inputs->add(path, "kernel"); };
   options.check_import = [inputs](const std::string& path) { inputs->add(path, "script"); };
   CaseSet cases(std::move(sources), std::move(options));
   given->require_all_found();

@@ -28,7 +28,12 @@ class ScriptOptions {
   [[nodiscard]] LoadedScripts load() const;
 
   /// The same with changed options, such as another count of GPUs.
-  [[nodiscard]] LoadedScripts load(ElaborateOptions options) const;
+  [[nodiscard]] LoadedScripts load(ElaborateOptions options) const {
+    return load(std::move(options), read_sources());
+  }
+  [[nodiscard]] LoadedScripts load(ElaborateOptions options,
+                                   std::vector<dsl::Source> sources) const;
+  [[nodiscard]] std::vector<dsl::Source> read_sources() const;
   [[nodiscard]] ElaborateOptions elaborate_options() const;
 
  private:

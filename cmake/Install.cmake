@@ -51,6 +51,6 @@ set(CPACK_DEBIAN_DEVELOPMENT_PACKAGE_NAME libbenchc-dev)
 set(CPACK_DEBIAN_DEVELOPMENT_PACKAGE_SECTION libdevel)
 set(CPACK_DEBIAN_DEVELOPMENT_DESCRIPTION "Static libraries and a header for find_package(benchc).")
 set(CPACK_DEBIAN_DEVELOPMENT_PACKAGE_DEPENDS
-  "libdnnl-dev, libfmt-dev, libhwy-dev, libonnx-dev, libopenblas-openmp-dev, libprotobuf-dev, libsleef-dev")
+  "libdnnl-dev, libffi-dev, libfmt-dev, libhwy-dev, libonnx-dev, libopenblas-openmp-dev, libprotobuf-dev, libsleef-dev")
 
 include(CPack)

@@ -199,6 +199,8 @@ struct Def {
   /// Each value is the default, or null.
   std::vector<Argument> parameters;
   Block body;
+  /// The call after `using`, or null.
+  ExpressionPtr kernel;
 };
 
 struct Return {
@@ -256,8 +258,8 @@ struct SettingBlock {
 };
 
 struct Statement {
-  using Form = std::variant<Expression, Sweep, Declare, Assign, Update, On, Layer, Setup, Def, Return, For, If,
-                            Output, Skip, Assert, Import, Bench, SettingBlock>;
+  using Form = std::variant<Expression, Sweep, Declare, Assign, Update, On, Layer, Setup, Def,
+                            Return, For, If, Output, Skip, Assert, Import, Bench, SettingBlock>;
 
   Location location;
   Form form;

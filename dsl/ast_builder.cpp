@@ -291,9 +291,16 @@ void AstBuilder::layer(const Match& match) {
 void AstBuilder::setup(const Match& match) { push_statement(match, Setup{take_last(blocks_)}); }
 
 void AstBuilder::def(const Match& match) {
+  ExpressionPtr kernel;
+  if (expressions_.size() > match.expressions) {
+    kernel = std::make_unique<Expression>(take_expression());
+    const auto* const call = std::get_if<Call>(&kernel->form);
+    if (call == nullptr || call->is_method)
+      throw Diagnostic(kernel->location, "expected kernel(file, name) after 'using'");
+  }
   push_statement(
       match, Def{take_last(names_), with_distinct_keywords(take_from(arguments_, match.arguments)),
-                 take_last(blocks_)});
+                 take_last(blocks_), std::move(kernel)});
 }
 
 void AstBuilder::return_statement(const Match& match) {

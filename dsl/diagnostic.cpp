@@ -100,4 +100,10 @@ Location LocationIndex::at(std::size_t offset) const {
   return advance_over(checkpoints_[offset / checkpoint_bytes], text_.substr(offset - rest, rest));
 }
 
+std::string quote_line(const Source& source, Location location) {
+  constexpr std::size_t longest_quote = 200;
+  return fmt::format("{}:{}: {}", source.name, location.line,
+                     abbreviate(source_line(source.text, location.line), longest_quote));
+}
+
 }  // namespace benchc::dsl

@@ -47,4 +47,7 @@ class LocationIndex {
   std::vector<Location> checkpoints_;
 };
 
+/// The script's name and the line's number, and then its text.
+std::string quote_line(const Source& source, Location location);
+
 }  // namespace benchc::dsl

@@ -181,8 +181,10 @@ struct Declaration
 struct Parameter : Build<&B::argument, Identifier, opt<Equals, Operand<Expr>>> {};
 struct Definition
     : Build<&B::def, Keyword<"def">, Identifier,
-            Need<Token<Brackets<'(', Items<Parameter>, ')', "a name, ',' or ')'">>, "'('">, Body> {
-};
+            Need<Token<Brackets<'(', Items<Parameter>, ')', "a name, ',' or ')'">>, "'('">,
+            opt<Newlines, Keyword<"using">,
+                Need<seq<at<Word<"kernel">>, Expr>, "kernel(file, name)">>,
+            Body> {};
 
 struct Else : seq<Newlines, not_at<AtAssignment>, Keyword<"else">> {};
 struct IfStatement : Build<&B::if_statement, Keyword<"if">, Operand<Expr>, Body,
@@ -206,15 +208,16 @@ struct LayerStatement : Build<&B::layer, Keyword<"layer">, not_at<InfixWord>,
                               at<sor<one<'"', '\''>, identifier>>, Operand<Expr>, Body> {};
 struct SetupStatement : Build<&B::setup, Keyword<"setup">, at<one<'{'>>, Body> {};
 
-struct AnyStatement : sor<Assignment, AugmentedAssignment, Declaration, UpdateStatement,
-                          AssertAsName, AssertStatement, ImportStatement, ParamStatement,
-                          SweepStatement, Definition, IfStatement, SettingStatement, BenchStatement, LayerStatement, SetupStatement,
-                          Build<&B::for_statement, Keyword<"for">, Need<TargetsIn, "a name">, Body>,
-                          Build<&B::on, Keyword<"on">, Need<Expr, "a device">, Body>,
-                          Build<&B::return_statement, Keyword<"return">, opt<BareTuple>>,
-                          Build<&B::output, Keyword<"output">, Need<Exprs, "a tensor">>,
-                          Build<&B::skip, Keyword<"skip">, Need<Expr, "a reason in quotes">>,
-                          Build<&B::expression_statement, Expr>> {};
+struct AnyStatement
+    : sor<Assignment, AugmentedAssignment, Declaration, UpdateStatement, AssertAsName,
+          AssertStatement, ImportStatement, ParamStatement, SweepStatement, Definition, IfStatement,
+          SettingStatement, BenchStatement, LayerStatement, SetupStatement,
+          Build<&B::for_statement, Keyword<"for">, Need<TargetsIn, "a name">, Body>,
+          Build<&B::on, Keyword<"on">, Need<Expr, "a device">, Body>,
+          Build<&B::return_statement, Keyword<"return">, opt<BareTuple>>,
+          Build<&B::output, Keyword<"output">, Need<Exprs, "a tensor">>,
+          Build<&B::skip, Keyword<"skip">, Need<Expr, "a reason in quotes">>,
+          Build<&B::expression_statement, Expr>> {};
 
 struct Separators : plus<Token<one<'\n', ';'>>> {};
 struct StatementEnd : Need<sor<Separators, at<sor<one<'}'>, eof>>>, "the end of the statement"> {};

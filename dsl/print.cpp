@@ -106,7 +106,10 @@ class AstPrinter {
   void put(const On& form) { write("on ", form.device, form.body); }
   void put(const Layer& form) { write("layer ", form.name, form.body); }
   void put(const Setup& form) { write("setup", form.body); }
-  void put(const Def& form) { write("def ", form.name, "(", form.parameters, ")", form.body); }
+  void put(const Def& form) {
+    write("def ", form.name, "(", form.parameters, form.kernel ? ") using " : ")", form.kernel,
+          form.body);
+  }
   void put(const Return& form) { write(form.value ? "return " : "return", form.value); }
   void put(const For& form) { write("for ", form.names, " in ", form.items, form.body); }
   void put(const If& form) {

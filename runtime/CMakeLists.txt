@@ -1,13 +1,16 @@
 find_package(Boost 1.74 CONFIG REQUIRED)
 find_package(nlohmann_json 3.10 REQUIRED)
 find_package(Threads REQUIRED)
+find_library(FFI_LIBRARY ffi REQUIRED)
+find_path(FFI_INCLUDE_DIR ffi.h REQUIRED)
 
 benchc_library(benchc_files FOLDERS files)
-benchc_library(benchc_backend FOLDERS backend PUBLIC benchc_compiler)
+benchc_library(benchc_backend FOLDERS backend PUBLIC benchc_compiler benchc_files
+  PRIVATE ${FFI_LIBRARY} ${CMAKE_DL_LIBS})
+target_include_directories(benchc_backend SYSTEM PRIVATE ${FFI_INCLUDE_DIR})
 
 add_subdirectory(cpu)
 add_subdirectory(cuda)
-target_link_libraries(benchc_cuda PRIVATE benchc_files)
 
 benchc_library(benchc_report FOLDERS result report
   PUBLIC benchc_compiler benchc_files

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "compiler/elaborate/interpreter.h"
+#include "compiler/elaborate/kernel_clause.h"
 #include "compiler/elaborate/name_hints.h"
 #include "compiler/ir/script_mistake.h"
 #include "dsl/spelling.h"
@@ -186,6 +187,12 @@ Interpreter::Returned Interpreter::call_def(const Function& function, const dsl:
   const int library = script_->imports.library;
   const bool is_in_library = library != 0 && function.definition->name.location.file == library;
   std::vector<NamedValue> kept;
+  // A kernel's body only says what it computes, so any kernel that the body calls is no matter.
+  const bool has_kernel =
+      function.definition->kernel && std::ranges::none_of(calls_, [](const ActiveCall& active) {
+        return active.definition->kernel != nullptr;
+      });
+  const std::vector<Value> given = has_kernel ? untraced(arguments) : std::vector<Value>();
   for (std::size_t i = 0; i < arguments.size(); ++i) {
     if (is_in_library)
       kept.push_back({std::string(function.parameters[i].name), arguments[i].value});
@@ -193,11 +200,29 @@ Interpreter::Returned Interpreter::call_def(const Function& function, const dsl:
   }
   calls_.push_back({function.definition, location_});
   draft_.graph.call_path().enter(function.definition->name.text, std::move(kept));
-  Returned returned = execute(function.definition->body);
+  Returned returned =
+      has_kernel ? call_kernel(*function.definition, given) : execute(function.definition->body);
   draft_.graph.call_path().leave();
   calls_.pop_back();
   scopes_.return_to(caller);
   return returned;
+}
+
+Value Interpreter::call_kernel(const dsl::Def& definition, const std::vector<Value>& arguments) {
+  const Location called = script_location();
+  const Location clause = location_ = definition.kernel->location;
+  const dsl::Source& source = script_->source->file(clause.file);
+  OwnKernel kernel = expect_kernel(
+      untraced(match_arguments(std::get<dsl::Call>(definition.kernel->form), kernel_parameters())),
+      source.folder);
+  kernel.origin = dsl::quote_line(source, clause);
+  steps_.charge_text(kernel.origin);
+  if (options_->check_kernel) options_->check_kernel(kernel.path);
+  const auto begun = draft_.graph.begin_kernel(arguments);
+  const Value result = execute(definition.body).value_or(Value{});
+  location_ = clause;
+  return draft_.graph.end_kernel(begun, dsl::abbreviate(definition.name.text), std::move(kernel),
+                                 result, called);
 }
 
 Value Interpreter::call_builtin(const Builtin& builtin, const dsl::Call& call) {

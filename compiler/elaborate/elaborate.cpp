@@ -6,6 +6,7 @@
 
 #include "compiler/elaborate/baselines.h"
 #include "compiler/elaborate/case_walker.h"
+#include "compiler/elaborate/kernel_clause.h"
 #include "compiler/elaborate/limits.h"
 #include "compiler/ir/script_mistake.h"
 #include "compiler/ops/grad.h"
@@ -65,6 +66,7 @@ struct CaseSet::State {
   /// One for each benchmark.
   std::vector<elaborate::Baselines> baselines;
   std::size_t case_count = 0;
+  bool runs_kernels = false;
 };
 
 namespace {
@@ -90,12 +92,20 @@ Case CaseSet::State::finish_case(const Benchmark& benchmark, CaseState& state) c
                                       benchmark.body != nullptr ? "this benchmark" : "the script"));
   }
   draft.settings.finish(overrides.flags());
-  return {.file = benchmark.script->source->name,
-          .bench = std::string(benchmark.name),
-          .params = elaborate::params_of(state.chosen),
-          .settings = draft.settings.settings(),
-          .skip_reason = draft.skip_reason,
-          .graph = std::move(draft.graph).finish()};
+  const bool calls_kernels = draft.graph.calls_kernels();
+  Case finished{.file = benchmark.script->source->name,
+                .bench = std::string(benchmark.name),
+                .params = elaborate::params_of(state.chosen),
+                .settings = draft.settings.settings(),
+                .skip_reason = draft.skip_reason,
+                .graph = std::move(draft.graph).finish()};
+  if (!calls_kernels) return finished;
+  Settings& settings = finished.settings;
+  settings.plan.kernels = settings.plan.kernels.value_or(true);
+  settings.time.strict = true;
+  settings.time.inputs = Inputs::fresh;
+  if (!*settings.plan.kernels) finished.graph = elaborate::without_kernel_calls(finished.graph);
+  return finished;
 }
 
 std::vector<Device> CaseSet::State::devices_for(const Case& draft, bool on_all_devices) const {
@@ -114,6 +124,8 @@ void CaseSet::State::check_cases(const Benchmark& benchmark) {
   CaseWalker(benchmark, options, overrides).for_each([&](CaseState& state) {
     const Case draft = finish_case(benchmark, state);
     if (!draft.skip_reason) check_gradients(draft.graph);
+    runs_kernels = runs_kernels || (!draft.skip_reason && draft.settings.time.strict &&
+                                    *draft.settings.plan.kernels);
     const elaborate::SettingsBuilder& settings = state.interpreter.draft().settings;
     case_count += devices_for(draft, settings.on_all_devices()).size();
     if (case_count > elaborate::max_cases) {
@@ -160,10 +172,14 @@ CaseSet::~CaseSet() = default;
 std::size_t CaseSet::size() const { return state_->case_count; }
 const std::vector<dsl::Source>& CaseSet::sources() const { return state_->sources; }
 
+bool CaseSet::runs_own_kernels() const { return state_->runs_kernels; }
+
 void CaseSet::for_each(const std::function<bool(Case)>& visit) const {
+  std::size_t number = 0;
   for (std::size_t index = 0; index < state_->benchmarks.size(); ++index) {
     const Benchmark& benchmark = state_->benchmarks[index];
     const auto visit_on = [&](Case bench_case, Device device) {
+      bench_case.number = number++;
       bench_case.settings.plan.device = device;
       elaborate::resolve_auto(bench_case.graph, device);
       return visit(std::move(bench_case));

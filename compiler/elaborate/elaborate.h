@@ -27,6 +27,9 @@ class CaseSet {
   /// Each with its imports.
   [[nodiscard]] const std::vector<dsl::Source>& sources() const;
 
+  /// Whether running them would build or load a user's code.
+  [[nodiscard]] bool runs_own_kernels() const;
+
   /// Builds each case in order and hands it over, until `visit` returns false.
   void for_each(const std::function<bool(Case)>& visit) const;
 

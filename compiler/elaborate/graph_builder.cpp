@@ -6,10 +6,12 @@
 #include <set>
 #include <unordered_map>
 
+#include "compiler/elaborate/kernel_clause.h"
 #include "compiler/elaborate/limits.h"
 #include "compiler/ir/script_mistake.h"
 #include "compiler/ops/dropout.h"
 #include "compiler/ops/grad.h"
+#include "compiler/ops/kernel_call.h"
 #include "compiler/ops/op.h"
 
 namespace benchc::elaborate {
@@ -52,9 +54,12 @@ void GraphBuilder::run_once(NodeId id) {
   for (const NodeId input : node.inputs) {
     const Node& operand = graph_[input];
     if (is_number(operand)) continue;
-    const bool is_constant = operand.declaration && operand.declaration->role != Role::tensor && !operand.is_state;
+    const bool is_constant =
+        operand.declaration && operand.declaration->role != Role::tensor && !operand.is_state;
     if (!is_constant && !operand.runs_once) {
-      throw ScriptMistake("an op in 'setup' reads only weights and buffers that are never updated, and other results of 'setup'");
+      throw ScriptMistake(
+          "an op in 'setup' reads only weights and buffers that are never updated, and other "
+          "results of 'setup'");
     }
     if ((operand.op || operand.declaration->placed) && operand.device != node.device)
       throw ScriptMistake("an op in 'setup' must be on the device of its operands");
@@ -99,8 +104,45 @@ void GraphBuilder::update(NodeId target, const Value& value, Device device, Loca
   state_.update(graph_, target, read, device, location);
   NodeId whole = target;
   while (graph_[whole].op) whole = graph_[whole].inputs[0];
-  if (read_in_setup_.contains(whole)) throw ScriptMistake("what 'setup' has read cannot be updated");
+  if (read_in_setup_.contains(whole))
+    throw ScriptMistake("what 'setup' has read cannot be updated");
   count_ops(graph_.size() - before);
+}
+
+std::pair<std::vector<NodeId>, NodeId> GraphBuilder::begin_kernel(
+    const std::vector<Value>& arguments) {
+  std::vector<NodeId> tensors = tensors_among(arguments);
+  for (NodeId& tensor : tensors)
+    tensor = current({TensorValue{tensor}}).get_if<TensorValue>()->node;
+  return {std::move(tensors), graph_.size()};
+}
+
+Value GraphBuilder::end_kernel(const std::pair<std::vector<NodeId>, NodeId>& begun,
+                               const std::string& function, OwnKernel kernel, const Value& result,
+                               Location location) {
+  const auto& [arguments, first] = begun;
+  const std::vector<NodeId> results = tensors_among({result});
+  kernel.has_floor = mark_specification(graph_, first, arguments, results);
+  const auto* const list = result.get_if<List>();
+  if (list != nullptr && !std::ranges::all_of(**list, [](const Value& item) {
+        return item.get_if<TensorValue>() != nullptr;
+      }))
+    throw ScriptMistake("a function with a kernel must return nothing but tensors");
+  Node call{.op = kernel_call_op(function, std::move(kernel), arguments.size()),
+            .inputs = arguments,
+            .device = graph_[results[0]].device,
+            .location = location};
+  call.inputs.insert(call.inputs.end(), results.begin(), results.end());
+  std::vector<Value> given;
+  for (const NodeId id : results) {
+    call.type = graph_[id].type;
+    call.range = graph_[id].range;
+    given.push_back({TensorValue{graph_.add(call)}});
+    ++call.result;
+  }
+  count_ops(std::ssize(results));
+  calls_kernels_ = true;
+  return list != nullptr ? make_list(std::move(given)) : given.front();
 }
 
 void GraphBuilder::count_ops(std::int64_t count) {
@@ -168,7 +210,9 @@ Graph GraphBuilder::finish() && {
   }
   for (const auto& output : outputs_) is_read[output.first] = true;
   for (NodeId id = 0; id < graph_.size(); ++id) {
-    if (is_read[id] || !graph_[id].op || is_number(graph_[id]) || state_.holds(id)) continue;
+    if (is_read[id] || !graph_[id].op || is_number(graph_[id]) || state_.holds(id) ||
+        graph_[id].is_specification)
+      continue;
     outputs_.emplace_back(id, std::string_view());
   }
 

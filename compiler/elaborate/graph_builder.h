@@ -2,14 +2,15 @@
 
 #include <cstdint>
 #include <map>
-#include <string_view>
-#include <vector>
 #include <set>
+#include <string_view>
 #include <utility>
+#include <vector>
 
 #include "compiler/elaborate/call_path.h"
 #include "compiler/elaborate/state.h"
 #include "compiler/ir/graph.h"
+#include "compiler/ir/own_kernel.h"
 #include "compiler/ops/counts.h"
 #include "compiler/ops/registry.h"
 
@@ -36,6 +37,13 @@ class GraphBuilder {
   Value apply(const OpDefinition& op, const std::vector<Value>& arguments, Device device,
               Location location);
   void update(NodeId target, const Value& value, Device device, Location location);
+
+  /// Returns the arguments as the updates so far have left them, and where the body will start.
+  std::pair<std::vector<NodeId>, NodeId> begin_kernel(const std::vector<Value>& arguments);
+  /// Returns what stands for the body's result from here on. Throws ScriptMistake.
+  Value end_kernel(const std::pair<std::vector<NodeId>, NodeId>& begun, const std::string& function,
+                   OwnKernel kernel, const Value& result, Location location);
+  [[nodiscard]] bool calls_kernels() const { return calls_kernels_; }
 
   /// Records that a tensor was bound to `name`. One in a list takes the name only if it has none.
   void name(const Value& value, std::string_view name);
@@ -66,6 +74,7 @@ class GraphBuilder {
   std::vector<std::string_view> names_;
   std::vector<std::pair<NodeId, std::string_view>> outputs_;
   bool in_setup_ = false;
+  bool calls_kernels_ = false;
   std::set<NodeId> read_in_setup_;
   std::int64_t op_count_ = 0;
   std::int64_t grad_calls_ = 0;

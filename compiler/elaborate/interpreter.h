@@ -113,6 +113,7 @@ class Interpreter {
   /// The def that a call names, or null.
   std::shared_ptr<const Function> find_def(const dsl::Call& call) const;
   Returned call_def(const Function& function, const dsl::Call& call);
+  Value call_kernel(const dsl::Def& definition, const std::vector<Value>& arguments);
   Value call_builtin(const Builtin& builtin, const dsl::Call& call);
   Value call_op(const OpDefinition& op, const std::vector<Value>& arguments);
   Value call_method(const dsl::Call& call);

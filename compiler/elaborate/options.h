@@ -1,12 +1,12 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <string>
 #include <vector>
-#include <optional>
 
-#include "compiler/ir/shape.h"
 #include "compiler/ir/initializer.h"
+#include "compiler/ir/shape.h"
 
 namespace benchc {
 
@@ -35,6 +35,8 @@ struct ElaborateOptions {
   std::function<std::optional<std::string>(const std::string& name)> find_input;
   /// Throws `std::runtime_error` if the file cannot fill a tensor of this type. May be unset.
   std::function<void(const FileFill& file, const TensorType& type)> check_file;
+  /// Called with the file of each `using kernel`, which need not exist. May be unset.
+  std::function<void(const std::string& path)> check_kernel;
   /// Called before a file is imported. Throws `std::runtime_error` to refuse it. May be unset.
   std::function<void(const std::string& path)> check_import;
 };

@@ -83,7 +83,10 @@ SettingDefinition switch_setting(What key) {
             if (value.get_if<bool>() == nullptr) refuse_value(what, "true or false", value);
             settings.plan.*field = *value.get_if<bool>();
           },
-          [](const Settings& settings) { return Value{settings.plan.*field}; }};
+          [](const Settings& settings) {
+            const std::optional<bool> on = settings.plan.*field;
+            return on ? Value{*on} : Value{};
+          }};
 }
 
 template <auto group, auto field>
@@ -230,6 +233,7 @@ const std::vector<SettingDefinition>& all_settings() {
       word_setting<plan, &PlanSettings::mode, mode_words>("plan", "mode"),
       switch_setting<&PlanSettings::graph>("graph"),
       switch_setting<&PlanSettings::autotune>("autotune"),
+      switch_setting<&PlanSettings::kernels>("kernels"),
       {"plan", "threads", set_threads, get_threads},
       word_setting<plan, &PlanSettings::host_memory, host_memory_words>("plan", "host_memory"),
       {"time", "iterations", set_iterations, get_iterations},

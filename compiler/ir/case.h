@@ -23,6 +23,8 @@ struct Case {
   /// The `params` of the case that this one's speedup is over, when `report.baseline` is set.
   std::optional<std::vector<NamedValue>> baseline_params;
   Graph graph;
+  /// Its place among all the cases of a command.
+  std::size_t number = 0;
 };
 
 }  // namespace benchc

@@ -90,6 +90,8 @@ struct Node {
   bool is_state = false;
   /// An op of a `setup` block. It runs once, before timing, and counts for nothing.
   bool runs_once = false;
+  /// An op in the body of a function that a user's kernel computes instead.
+  bool is_specification = false;
   /// The innermost call that made it, or null.
   std::shared_ptr<const CallScope> scope;
   /// `find_ranges` sets it for the integer dtypes.

@@ -18,6 +18,8 @@ struct PlanSettings {
   Mode mode = Mode::frozen;
   bool graph = false;
   bool autotune = false;
+  /// Whether functions run as their own kernels. Every case that calls such a function has it.
+  std::optional<bool> kernels;
   /// All usable cores when absent.
   std::optional<int> threads;
   HostMemory host_memory = HostMemory::pinned;
@@ -49,6 +51,8 @@ struct Window {
 };
 
 struct TimeSettings {
+  /// The rules for a user's kernel, and for the body that it is compared with.
+  bool strict = false;
   StoppingRule stop;
   double noise = 0.01;
   double timeout_seconds = 5;

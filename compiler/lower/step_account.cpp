@@ -81,7 +81,8 @@ void StepAccount::describe(Step& step) const {
   }
   // A view inside a loop is no work.
   if (ops.size() > 1) std::erase_if(ops, [&](NodeId op) { return is_view(graph_, graph_[op]); });
-  step.name = name_of_ops(graph_, ops);
+  step.name = name_of_ops(
+      graph_, own_kernel_of(step) != nullptr ? std::set{step.results.front().node} : ops);
   // A fused step can span layers, and belongs to the one that does most of its work.
   const NodeId main_op =
       std::ranges::max(ops, {}, [&](NodeId op) { return count_flop(graph_, op).total(); });
@@ -91,7 +92,7 @@ void StepAccount::describe(Step& step) const {
   for (const NodeId op : ops) {
     step.flop += count_flop(graph_, op);
     const std::optional<IndexOperand> use = graph_[op].op->index_operand();
-    if (!use) continue;
+    if (!use || graph_[graph_[op].inputs[use->operand]].is_specification) continue;
     const NodeId indices = graph_[op].inputs[use->operand];
     if (holds_indices(graph_[indices].range, use->size)) continue;
     step.indices.push_back({op, indices, use->size, use->ignored});

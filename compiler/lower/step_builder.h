@@ -2,9 +2,9 @@
 
 #include <map>
 #include <string>
+#include <tuple>
 #include <utility>
 #include <vector>
-#include <tuple>
 
 #include "compiler/ir/settings.h"
 #include "compiler/lower/fused_graph.h"
@@ -22,6 +22,8 @@ struct BufferNeed {
   bool persistent = false;
   /// One end of a transfer. Two queues touch it, so it shares its place with nothing.
   bool transferred = false;
+  /// A user's kernel touches it. It too shares its place with nothing, and has guard bands.
+  bool guarded = false;
 };
 
 /// Where the values lowered so far are stored, and the kernels of the step being made.
@@ -54,6 +56,7 @@ class StepBuilder {
   TensorRef add_table(const TensorType& type, std::function<double(std::int64_t)> element);
   /// Allocates it when it is first asked for, in the wanted order or else in `order`.
   TensorRef result_of_join(NodeId join, const DimOrder& order);
+  void guard(const TensorRef& tensor) { needs_[tensor.buffer].guarded = true; }
   void mark_transferred(const TensorRef& tensor) { needs_[tensor.buffer].transferred = true; }
 
   /// Adds `kernel` to the set-up if its output is frozen, and otherwise to the step. A loop that

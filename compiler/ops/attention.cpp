@@ -24,43 +24,80 @@ Estimate log_of_weights(const Arithmetic& arithmetic, std::span<const Estimate> 
   return {largest.value + std::log(total), error + roundings * arithmetic.roundoff()};
 }
 
+struct SeenKeys {
+  std::vector<std::int64_t> keys;
+  std::vector<Estimate> scores;
+};
+
+/// One query's results, from that column on.
+void mix_values(Reference& reference, const SeenKeys& seen, std::int64_t column,
+                std::span<Estimate> results) {
+  std::ranges::fill(results, Estimate{});
+  if (seen.keys.empty()) return;
+  const SoftmaxRow softmax(reference,
+                           [&](const auto& visit) { std::ranges::for_each(seen.scores, visit); });
+  std::vector<Sum> sums(results.size(), Sum(reference.dtype()));
+  std::vector<double> magnitudes(results.size());
+  for (std::size_t at = 0; at < seen.keys.size(); ++at) {
+    const Estimate weight = softmax(seen.scores[at]);
+    reference.inputs({2, seen.keys[at] * reference.shape()[3] + column}, results);
+    for (std::size_t each = 0; each < results.size(); ++each) {
+      sums[each].add_product(weight, results[each]);
+      magnitudes[each] += std::abs(results[each].value);
+    }
+  }
+  // Probabilities may be stored in the dtype, small ones as subnormals, before they are summed.
+  const double roundoff = unit_roundoff(reference.dtype());
+  for (std::size_t each = 0; each < results.size(); ++each) {
+    Estimate& result = results[each] = sums[each].as_product();
+    result.error += sums[each].rounded_factor_error() + roundoff * std::abs(result.value) +
+                    roundoff * smallest_normal(reference.dtype()) * magnitudes[each];
+  }
+}
+
 /// The inputs end with a mask that broadcasts to the scores, if there is one. For its gradient it
 /// has a second result, which is the log of each query's sum of weights.
 struct AttentionOp final : AttentionBase {
   [[nodiscard]] std::string_view name() const override { return "attention"; }
 
-  [[nodiscard]] Estimate evaluate(Reference& reference, std::int64_t position) const override {
-    const Shape& v = reference.input_shape(2);
-    const std::int64_t query = position / reference.shape()[3];
+  /// The keys that a query sees, and their scores. It is absent if one of those has no bound.
+  [[nodiscard]] std::optional<SeenKeys> keys_seen(Reference& reference, std::int64_t query) const {
     const std::vector<Estimate> row = head_row(reference, 0, query);
-    std::vector<Estimate> scores;
-    std::vector<std::int64_t> keys;
-    for (std::int64_t key = 0; key < v[2]; ++key) {
-      const std::optional<Estimate> seen = score(reference, query, row, key);
-      if (!seen) continue;
-      if (seen->error == unbounded) return {0, unbounded};
-      scores.push_back(*seen);
-      keys.push_back(first_key_of(reference, query) + key);
+    SeenKeys seen;
+    for (std::int64_t key = 0; key < reference.input_shape(2)[2]; ++key) {
+      const std::optional<Estimate> found = score(reference, query, row, key);
+      if (!found) continue;
+      if (found->error == unbounded) return std::nullopt;
+      seen.scores.push_back(*found);
+      seen.keys.push_back(first_key_of(reference, query) + key);
     }
-    if (reference.result() == 1) return log_of_weights(reference.arithmetic(), scores);
-    if (keys.empty()) return {};
+    return seen;
+  }
 
-    Sum mixed(reference.dtype());
-    double value_magnitude = 0;
-    auto key = keys.begin();
-    const SoftmaxRow softmax(reference.dtype(),
-                             [&](const auto& visit) { std::ranges::for_each(scores, visit); });
-    for (const Estimate& score : scores) {
-      const Estimate value = reference.input(2, *key++ * v[3] + position % v[3]);
-      mixed.add_product(softmax(score), value);
-      value_magnitude += std::abs(value.value);
+  [[nodiscard]] Estimate evaluate(Reference& reference, std::int64_t position) const override {
+    Estimate value;
+    evaluate_run(reference, position, 1, {&value, 1});
+    return value;
+  }
+
+  /// The elements of one query share its weights.
+  void evaluate_run(Reference& reference, std::int64_t first, std::int64_t step,
+                    std::span<Estimate> values) const override {
+    const std::int64_t width = reference.shape()[3];
+    while (!values.empty()) {
+      const std::span same_query =
+          values.first(step == 1 ? std::min(std::ssize(values), width - first % width) : 1);
+      const std::optional<SeenKeys> seen = keys_seen(reference, first / width);
+      if (!seen) {
+        std::ranges::fill(same_query, Estimate{0, unbounded});
+      } else if (reference.result() == 1) {
+        same_query.front() = log_of_weights(reference.arithmetic(), seen->scores);
+      } else {
+        mix_values(reference, *seen, first % width, same_query);
+      }
+      first += std::ssize(same_query) * step;
+      values = values.subspan(same_query.size());
     }
-    // Probabilities may be stored in the dtype, small ones as subnormals, before they are summed.
-    Estimate result = mixed.as_product();
-    const double roundoff = unit_roundoff(reference.dtype());
-    result.error += mixed.rounded_factor_error() + roundoff * std::abs(result.value) +
-                    roundoff * smallest_normal(reference.dtype()) * value_magnitude;
-    return result;
   }
 
   [[nodiscard]] std::string torch(const TorchCall& call) const override {

@@ -25,7 +25,7 @@ struct CumsumOp final : Op {
   [[nodiscard]] Estimate evaluate(Reference& reference, std::int64_t position) const override {
     const std::int64_t stride = row_major_strides(reference.shape())[dim];
     const std::int64_t before = position / stride % reference.shape()[dim];
-    Sum sum(reference.dtype());
+    Sum sum = reference.new_sum();
     double running = 0;
     double largest = 0;
     reference.for_each_input({0, position - before * stride, stride}, before + 1, [&](Estimate x) {

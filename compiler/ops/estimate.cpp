@@ -232,6 +232,9 @@ Estimate Sum::with_error(double roundoffs) const {
 // In both bounds the first term is for errors of random sign. The second is for errors that all
 // lean one way, as with equal terms or with hardware that truncates.
 Estimate Sum::in_blocks() const {
+  if (any_order_)
+    return with_error((32 + 4 * std::sqrt(count_)) * magnitude_ +
+                      (256 + count_ / 2) * std::abs(total_));
   return with_error(std::min(count_ + 1, 32.0) * magnitude_ +
                     std::min(count_, 256.0) * std::abs(total_));
 }

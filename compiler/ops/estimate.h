@@ -114,7 +114,15 @@ class Arithmetic {
 /// A sum of many terms, in an order that only the kernel knows.
 class Sum {
  public:
-  explicit Sum(DType dtype) : dtype_(dtype) {}
+  /// With `any_order`, even `in_blocks` allows for adding one term after another.
+  explicit Sum(DType dtype, bool any_order = false) : dtype_(dtype), any_order_(any_order) {}
+  /// Of `count` products that were added up elsewhere, as were their magnitudes and their errors.
+  Sum(DType dtype, double count, Estimate total, double magnitude)
+      : dtype_(dtype),
+        count_(count),
+        total_(total.value),
+        magnitude_(magnitude),
+        inherited_error_(total.error) {}
 
   void add(Estimate term) {
     // Knuth's two-sum finds what the addition loses, without a branch.
@@ -162,6 +170,7 @@ class Sum {
   [[nodiscard]] Estimate with_error(double roundoffs) const;
 
   DType dtype_;
+  bool any_order_ = false;
   double count_ = 0;
   double total_ = 0;
   /// What rounding has taken from `total_`, so that the reference is better than an f64 kernel.

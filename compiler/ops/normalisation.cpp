@@ -13,11 +13,11 @@ RowStatistics gather_moments(Reference& reference, bool centred, std::int64_t fi
   const Estimate share = arithmetic.constant(1 / static_cast<double>(runs * length));
   Moments moments;
   if (centred) {
-    Sum sum(reference.dtype());
+    Sum sum = reference.new_sum();
     for_each([&](Estimate x) { sum.add(x); });
     moments.mean = arithmetic.multiply(sum.in_blocks(), share);
   }
-  Sum squares(reference.dtype());
+  Sum squares = reference.new_sum();
   for_each([&](Estimate x) {
     const Estimate distance = arithmetic.subtract(x, moments.mean);
     squares.add_product(distance, distance);

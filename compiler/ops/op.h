@@ -46,6 +46,8 @@ struct OpTraits {
     product,
     /// A call of `grad`, or one of its results. The first pass replaces it.
     gradient,
+    /// A user's kernel, as `kernel_call.h` describes it.
+    own_kernel,
   };
 
   Kind kind = Kind::opaque;

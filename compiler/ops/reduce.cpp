@@ -45,7 +45,7 @@ struct ReduceOp final : Op {
   }
 
   [[nodiscard]] Estimate reduce(Reference& reference, std::int64_t position) const {
-    Sum sum(reference.dtype());
+    Sum sum = reference.new_sum();
     const double sign = kind == Kind::min ? -1 : 1;
     Estimate largest{-std::numeric_limits<double>::infinity(), 0};
     reduced.for_each_run(position, [&](InputRun run, std::int64_t length) {

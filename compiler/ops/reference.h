@@ -21,6 +21,8 @@ struct Leeway {
   bool hardware_tanh = false;
   /// A GPU's product of fp8 or fp4, whose tensor cores keep only about 14 bits of a partial sum.
   bool short_sums = false;
+  /// A user's kernel, which may add the terms of a reduction one after another.
+  bool any_order = false;
 };
 
 /// What a product tells the batch norm that was multiplied into its weights.
@@ -110,6 +112,7 @@ class Reference {
   [[nodiscard]] const Shape& shape() const { return node_.type.shape; }
   [[nodiscard]] DType dtype() const { return node_.type.dtype; }
   [[nodiscard]] Leeway leeway() const { return leeway_; }
+  [[nodiscard]] Sum new_sum() const { return Sum(dtype(), leeway_.any_order); }
   [[nodiscard]] Arithmetic arithmetic() const { return Arithmetic(dtype()); }
 
  private:

@@ -27,7 +27,7 @@ struct SoftmaxOp final : Op {
       const auto for_each = [&](const auto& visit) {
         reference.for_each_input(row, length, visit);
       };
-      return SoftmaxRow(reference.dtype(), for_each).statistics();
+      return SoftmaxRow(reference, for_each).statistics();
     });
     return SoftmaxRow(reference.dtype(), statistics)(reference.input(0, position));
   }

@@ -11,10 +11,10 @@ class SoftmaxRow {
  public:
   /// `for_each` calls its argument with every element of the row.
   template <class ForEach>
-  SoftmaxRow(DType dtype, const ForEach& for_each) : arithmetic_(dtype) {
+  SoftmaxRow(const Reference& reference, const ForEach& for_each) : arithmetic_(reference.dtype()) {
     // Any shift gives the same result, so the largest value needs no error of its own.
     for_each([&](Estimate x) { largest_ = std::max(largest_, x.value); });
-    Sum sum(dtype);
+    Sum sum = reference.new_sum();
     for_each([&](Estimate x) { sum.add(power(x)); });
     share_ = arithmetic_.apply(elementwise_function("div"), {1, 0}, sum.in_blocks());
   }

@@ -32,13 +32,13 @@ struct VarianceOp final : Op {
 
   [[nodiscard]] RowStatistics variance_and_mean(Reference& reference, std::int64_t position) const {
     const Arithmetic arithmetic = reference.arithmetic();
-    Sum sum(reference.dtype());
+    Sum sum = reference.new_sum();
     reduced.for_each_run(position, [&](InputRun run, std::int64_t length) {
       reference.add_inputs(sum, run, length);
     });
     const Estimate mean = arithmetic.multiply(
         sum.in_blocks(), arithmetic.constant(1 / static_cast<double>(reduced.count())));
-    Sum squares(reference.dtype());
+    Sum squares = reference.new_sum();
     reduced.for_each_run(position, [&](InputRun run, std::int64_t length) {
       reference.for_each_input(run, length, [&](Estimate x) {
         const Estimate distance = arithmetic.subtract(x, mean);

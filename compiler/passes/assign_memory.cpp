@@ -12,6 +12,10 @@ namespace {
 
 constexpr std::size_t forever = std::numeric_limits<std::size_t>::max();
 
+bool has_own_place(const BufferNeed& need) {
+  return need.persistent || need.transferred || need.guarded;
+}
+
 /// For each buffer, the last kernel of the iteration that needs it.
 std::vector<std::size_t> find_last_uses(const Plan& plan, const std::vector<BufferNeed>& needs) {
   std::vector<std::size_t> last_use(needs.size(), 0);
@@ -27,7 +31,7 @@ std::vector<std::size_t> find_last_uses(const Plan& plan, const std::vector<Buff
   }
   for (const PlanOutput& output : plan.outputs) last_use[output.tensor.buffer] = forever;
   for (BufferId id = 0; id < needs.size(); ++id) {
-    if (needs[id].persistent || needs[id].transferred) last_use[id] = forever;
+    if (has_own_place(needs[id])) last_use[id] = forever;
   }
   return last_use;
 }
@@ -59,8 +63,10 @@ class MemoryAssigner {
 
   void assign() {
     for (BufferId id = 0; id < needs_.size(); ++id) {
-      if (!needs_[id].persistent && !needs_[id].transferred) continue;
-      plan_.buffers[id].offset = space_of(id).take_unused(padded_bytes(id));
+      if (!has_own_place(needs_[id])) continue;
+      const std::int64_t band = needs_[id].guarded ? guard_band_bytes : 0;
+      plan_.buffers[id].offset =
+          space_of(id).take_unused(checked_add(padded_bytes(id), 2 * band)) + band;
       live_[id] = true;
     }
     std::ranges::for_each(plan_.setup, [&](const Step& step) { lend_to_setup(step); });

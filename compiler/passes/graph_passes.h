@@ -20,9 +20,12 @@ Graph place_transfers(Graph graph, Mode mode);
 /// result is the graph *as written*, which is counted and verified against.
 Graph keep_old_values(Graph graph, Mode mode);
 
-/// Notes in each node which op of the script it is. Outside eager mode, it then has each matmul and
-/// linear read the quantised values of its factors, if nothing but such products reads them
-/// dequantized.
+/// Notes in each node which op of the script it is, and then leaves out the bodies of the functions
+/// that a user's kernel computes.
+Graph use_own_kernels(Graph graph, Mode mode);
+
+/// Outside eager mode, it has each matmul and linear read the quantised values of its factors, if
+/// nothing but such products reads them dequantized.
 Graph keep_factors_narrow(Graph graph, Mode mode);
 
 /// Replaces each op that has a decomposition by its parts.

@@ -30,7 +30,8 @@ std::vector<bool> find_absorbed(const FusedGraph& graph) {
   std::vector<bool> is_absorbed(graph.size());
   for (NodeId id = 0; id < graph.size(); ++id) {
     std::vector<NodeId> absorbed;
-    if (!traits_of(graph[id]).dequantizes || graph[id].runs_once || !suits_quantized_matmul(graph.graph(), graph[id]) ||
+    if (!traits_of(graph[id]).dequantizes || graph[id].runs_once ||
+        !suits_quantized_matmul(graph.graph(), graph[id]) ||
         !feeds_only_products(graph, id, id, absorbed)) {
       continue;
     }
@@ -55,9 +56,6 @@ StoredFactor stored_factor(const Graph& old, const GraphRewrite& rewrite, Parts&
 }  // namespace
 
 Graph keep_factors_narrow(Graph graph, Mode mode) {
-  for (NodeId id = 0; id < graph.size(); ++id) {
-    graph.nodes[id].schedule = {id - graph[id].result, graph[id].result};
-  }
   const auto dequantizes = [](const Node& node) { return traits_of(node).dequantizes; };
   if (mode == Mode::eager || std::ranges::none_of(graph.nodes, dequantizes)) return graph;
 

@@ -129,7 +129,7 @@ class Lowering {
   /// The steps read these results as they do weights.
   void lower_setup(NodeId kernel) {
     lower_with_inner_operands(kernel);
-    const Node& op = plan_.graph[graph_[kernel].schedule.origin];
+    const Node& op = plan_.graph[graph_[graph_.ops(kernel).front()].schedule.origin];
     if (std::vector<Kernel> kernels = builder_.take_kernels(); !kernels.empty()) {
       plan_.setup.push_back({std::string(op.op->name()), op.device, op.location, std::move(kernels), scope_text(op)});
     }

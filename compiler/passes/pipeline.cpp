@@ -24,6 +24,7 @@ constexpr auto graph_passes = std::to_array<GraphPass>({
     {"place_transfers", place_transfers},
     // Only now is it known which `to` is a view.
     {"keep_old_values", keep_old_values},
+    {"use_own_kernels", use_own_kernels},
     // It needs the dequantizations whole.
     {"keep_factors_narrow", keep_factors_narrow},
     {"decompose", decompose},

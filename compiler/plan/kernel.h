@@ -14,6 +14,7 @@
 #include <vector>
 
 #include "compiler/ir/device.h"
+#include "compiler/ir/own_kernel.h"
 #include "compiler/plan/loop.h"
 #include "compiler/plan/tensor_ref.h"
 
@@ -157,7 +158,7 @@ struct TransferKernel {
 struct Kernel {
   std::variant<LoopKernel, MatmulKernel, QuantizedMatmulKernel, ConvKernel, ConvGradientKernel,
                AttentionKernel, AttentionGradientKernel, ScatterKernel, ScanKernel, TopKKernel,
-               TransferKernel>
+               TransferKernel, OwnKernel>
       operation;
   std::vector<TensorRef> inputs;
   std::vector<TensorRef> outputs;

@@ -7,6 +7,10 @@
 
 namespace benchc {
 
+const OwnKernel* own_kernel_of(const Step& step) {
+  return std::get_if<OwnKernel>(&step.kernels.back().operation);
+}
+
 bool is_transfer(const Step& step) {
   return std::ranges::any_of(step.kernels, [](const Kernel& kernel) {
     return std::holds_alternative<TransferKernel>(kernel.operation);

@@ -15,6 +15,9 @@ namespace benchc {
 /// Every arena and every buffer in it starts at a multiple of this.
 inline constexpr std::int64_t buffer_alignment = 256;
 
+/// Nothing lies this near to either end of a buffer that a user's kernel touches.
+inline constexpr std::int64_t guard_band_bytes = 64 << 10;
+
 /// One allocation.
 struct Arena {
   Device device;
@@ -87,6 +90,8 @@ struct Step {
 };
 
 bool is_transfer(const Step& step);
+/// The user's kernel that the step ends with, or null.
+const OwnKernel* own_kernel_of(const Step& step);
 
 struct PlanOutput {
   std::string name;

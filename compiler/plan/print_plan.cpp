@@ -3,6 +3,7 @@
 #include "compiler/ir/overloaded.h"
 #include "compiler/plan/epilogue.h"
 #include "compiler/plan/print.h"
+#include "dsl/literal.h"
 
 namespace benchc {
 namespace {
@@ -101,6 +102,9 @@ std::string operation_text(const Kernel& kernel) {
           },
           [](const ScatterKernel&) { return std::string("scatter_add"); },
           [](const ScanKernel&) { return std::string("scan"); },
+          [](const OwnKernel& own) {
+            return fmt::format("kernel<{}, {}>", dsl::quote(own.path), dsl::quote(own.entry));
+          },
           [](const TopKKernel& top) {
             return std::string(top.largest ? "topk" : "topk<smallest>");
           },

@@ -33,6 +33,10 @@ void add_rates(const CaseEvidence& evidence, Measurement& measurement);
 std::vector<StepProfile> profile_steps(const CaseEvidence& evidence, int threads,
                                        const std::vector<double>& step_seconds);
 
+/// Why a case with a user's kernel is faster than its device allows, if it is. After `add_rates`.
+std::optional<std::string> find_impossible_speed(const CaseEvidence& evidence,
+                                                 const Measurement& measurement);
+
 /// After `add_rates`.
 std::vector<Warning> find_warnings(const CaseEvidence& evidence, const Measurement& measurement);
 

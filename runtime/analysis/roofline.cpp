@@ -1,8 +1,11 @@
 // Sets measured rates against the devices' peaks.
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <numeric>
 
 #include "runtime/analysis/case_evidence.h"
+#include "runtime/result/units.h"
 
 namespace benchc {
 namespace {
@@ -26,6 +29,12 @@ DType computing_dtype(const CaseEvidence& evidence, StepId id) {
   DType dtype = step.results.front().tensor.dtype;
   for (const Kernel& kernel : step.kernels) {
     if (multiplies_matrices(kernel)) dtype = product_types(kernel).operand;
+    if (!std::holds_alternative<OwnKernel>(kernel.operation)) continue;
+    // It may multiply in the narrowest dtype that it is given.
+    for (const auto& [node, source] : step.sources) {
+      const bool is_factor = is_float(source.dtype) || is_quantized(source.dtype);
+      if (is_factor && info_of(source.dtype).bits < info_of(dtype).bits) dtype = source.dtype;
+    }
   }
   return step.flop.matrix == 0 || evidence.launches[id].emulated ? arithmetic_dtype(dtype) : dtype;
 }
@@ -113,6 +122,35 @@ void add_rates(const CaseEvidence& evidence, Measurement& measurement) {
   if (const Peak* peak = dtype ? find_flops_peak(device, *dtype) : nullptr) {
     measurement.of_peak_flops = {*peak, measurement.matrix_flops / peak->rate};
   }
+}
+
+std::optional<std::string> find_impossible_speed(const CaseEvidence& evidence,
+                                                 const Measurement& measurement) {
+  const auto has_floor = [&](const Step& step) {
+    return own_kernel_of(step) == nullptr || own_kernel_of(step)->has_floor;
+  };
+  const std::vector<Step>& steps = evidence.plan.steps;
+  if (std::ranges::none_of(steps, own_kernel_of) || !std::ranges::all_of(steps, has_floor) ||
+      std::ranges::any_of(evidence.launches, &LaunchInfo::transformed))
+    return std::nullopt;
+  const auto excess = [](const std::optional<PeakShare>& share,
+                         std::string_view unit) -> std::optional<std::string> {
+    // What was measured with a library's product or on a busy machine may be well under the truth.
+    const bool is_firm = share &&
+                         (!share->peak.basis.starts_with("measured") ||
+                          share->peak.basis.find("FMA") != std::string::npos) &&
+                         !share->peak.basis.ends_with("busy machine");
+    if (!share || share->fraction <= (is_firm ? 1.1 : 2)) return std::nullopt;
+    return fmt::format(
+        "the kernel ran at {} of the peak of {} ({}), so it cannot have done all its work; if the "
+        "peak is wrong, correct it with --peak",
+        format_percent(share->fraction), format_si(share->peak.rate, unit), share->peak.basis);
+  };
+  const bool comes_from_memory =
+      steps.size() == 1 && (evidence.settings.time.cache == Cache::cold ||
+                            evidence.plan.bytes > 4 * evidence.devices.front().cache_bytes);
+  const std::optional<std::string> flops = excess(measurement.of_peak_flops, "FLOPS");
+  return flops || !comes_from_memory ? flops : excess(measurement.of_peak_bandwidth, "B/s");
 }
 
 std::vector<StepProfile> profile_steps(const CaseEvidence& evidence, int threads,

@@ -47,6 +47,7 @@ Prepare* preparation_of(const Kernel& kernel) {
                  [](const ScatterKernel&) { return prepare_scatter; },
                  [](const ScanKernel&) { return prepare_scan; },
                  [](const TopKKernel&) { return prepare_top_k; },
+                 [](const OwnKernel&) { return prepare_own_kernel; },
                  [](const TransferKernel&) -> Prepare* {
                    throw std::logic_error("a transfer runs on the queue of a GPU");
                  }},

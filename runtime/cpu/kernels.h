@@ -21,6 +21,7 @@ Prepare prepare_attention_gradient;
 Prepare prepare_scatter;
 Prepare prepare_scan;
 Prepare prepare_top_k;
+Prepare prepare_own_kernel;
 
 void fill_values(Address first, DType dtype, std::int64_t count, const Initializer& initializer,
                  RandomStream stream, int threads);

@@ -104,10 +104,11 @@ std::set<BufferId> unsteady_buffers(const CaseRig& rig) {
     const bool follows = std::ranges::any_of(step.sources, [&](const Binding& source) {
       return varying.contains(source.tensor.buffer);
     });
-    if (!follows && !rig.prepared.info(id).varies) continue;
+    if (!follows && !rig.prepared.info(id).varies && own_kernel_of(step) == nullptr) continue;
     for (const auto& [node, result] : step.results) {
       varying.insert(result.buffer);
-      if (follows) unsteady.insert(result.buffer);
+      // A user's kernel may add in any order, and its timed results have their own check.
+      if (follows || own_kernel_of(step) != nullptr) unsteady.insert(result.buffer);
     }
   }
   return unsteady;
@@ -142,6 +143,16 @@ std::optional<std::string> shortfall(const Expectation& expectation, Verdict ver
 
 }  // namespace
 
+CaseChecker::CaseChecker(const CaseRig& rig, UnprobedSteps unprobed, Findings& findings,
+                         int threads)
+    : rig_(rig),
+      contents_(rig.memory.contents()),
+      effects_(effects_of(rig)),
+      unprobed_(std::move(unprobed)),
+      findings_(findings) {
+  if (std::ranges::any_of(rig.plan.steps, own_kernel_of)) own_kernels_.emplace(rig, threads);
+}
+
 std::vector<CaseChecker::Effect> CaseChecker::effects_of(const CaseRig& rig) {
   std::vector<Effect> effects;
   for (const auto& [node, tensor] : rig.memory.state())
@@ -166,19 +177,25 @@ double CaseChecker::check_every_step(bool interruptible) {
     rig_.devices.heartbeat().before_host_work();
     const Step& step = rig_.plan.steps[id];
     require_valid_indices(rig_.plan, step, contents_);
-    expectations = predict(id);
+    if (own_kernel_of(step) != nullptr) {
+      own_kernels_->before_call(id);
+    } else {
+      expectations = predict(id);
+    }
     // Tuning may have left right answers behind, which a kernel that does nothing would pass with.
     for (const auto& [node, result] : step.results) {
       if (!rig_.memory.is_state(result) && may_poison(rig_.plan, step, result))
         rig_.memory.poison(result);
     }
     rig_.devices.drain();
+    if (own_kernel_of(step) != nullptr) rig_.devices.heartbeat().before_device_work();
     step_start = clock.now();
   };
   const auto after = [&](StepId id) {
     rig_.devices.drain();
     running_seconds += clock.now() - step_start;
-    check_step(id, expectations);
+    own_kernel_of(rig_.plan.steps[id]) != nullptr ? check_own_step(id)
+                                                  : check_step(id, expectations);
   };
   survey_declarations();
   rig_.prepared.enqueue_by_step(before, after);
@@ -245,6 +262,19 @@ void CaseChecker::check_step(StepId id, const std::vector<Expectation>& expectat
   }
 }
 
+void CaseChecker::check_own_step(StepId id) {
+  const Step& step = rig_.plan.steps[id];
+  const bool is_telling = own_kernels_->after_call(id);
+  if (!is_telling)
+    add_note(findings_.gaps, step,
+             "rounding or an overflow could change most of its results by more than their size; "
+             "scale the inputs, or give the kernel fewer ops");
+  for (const auto& [node, result] : step.results) {
+    if (rig_.memory.survey(result).has_non_finite)
+      (is_telling ? masks_ : non_finite_).insert(result.buffer);
+  }
+}
+
 /// A device surveys whole buffers, so what it says of a slice's buffer may not hold for the slice.
 Survey CaseChecker::survey_result(const TensorRef& result) const {
   Survey survey = rig_.memory.survey(result);
@@ -296,6 +326,7 @@ bool CaseChecker::holds_only_masks(StepId id, const Binding& result, const Expec
 void CaseChecker::check_timed_work(const std::string& when, bool keep_state) {
   rig_.devices.drain();
   try {
+    if (own_kernels_) own_kernels_->check_latest_iteration();
     if (rig_.memory.state().empty()) return compare_with_verified_pass(when);
     explain_divergence();
     rig_.memory.with_first_state(keep_state, [&] {

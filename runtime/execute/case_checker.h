@@ -1,10 +1,12 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <set>
 #include <vector>
 
 #include "runtime/execute/case_rig.h"
+#include "runtime/execute/own_kernel_check.h"
 #include "runtime/verify/findings.h"
 #include "runtime/verify/verify.h"
 
@@ -13,12 +15,7 @@ namespace benchc {
 /// Holds a case to the reference, on the case's own values.
 class CaseChecker {
  public:
-  CaseChecker(const CaseRig& rig, UnprobedSteps unprobed, Findings& findings)
-      : rig_(rig),
-        contents_(rig.memory.contents()),
-        effects_(effects_of(rig)),
-        unprobed_(std::move(unprobed)),
-        findings_(findings) {}
+  CaseChecker(const CaseRig& rig, UnprobedSteps unprobed, Findings& findings, int threads);
 
   /// Runs one iteration, checking every step, and remembers its outputs and the state that it
   /// leaves. State must have its first values. Returns the seconds that the steps themselves took.
@@ -31,6 +28,8 @@ class CaseChecker {
   void check_timed_work(const std::string& when, bool keep_state);
 
   [[nodiscard]] const Findings& findings() const { return findings_; }
+  /// Null unless a step is a user's kernel.
+  [[nodiscard]] OwnKernelCheck* own_kernels() { return own_kernels_ ? &*own_kernels_ : nullptr; }
 
  private:
   /// Something that an iteration leaves behind.
@@ -48,6 +47,7 @@ class CaseChecker {
   /// One for each result.
   std::vector<Expectation> predict(StepId id);
   void check_step(StepId id, const std::vector<Expectation>& expectations);
+  void check_own_step(StepId id);
   Verdict judge_step(StepId id, const Expectation& expectation) const;
   [[nodiscard]] Survey survey_result(const TensorRef& result) const;
   [[nodiscard]] bool may_pass_mask_on(const Step& step) const;
@@ -59,6 +59,7 @@ class CaseChecker {
   std::vector<Effect> effects_;
   UnprobedSteps unprobed_;
   Findings& findings_;
+  std::optional<OwnKernelCheck> own_kernels_;
   /// The buffers in which the pass so far has found an overflow or NaN, and those that hold
   /// infinities which the script wrote.
   std::set<BufferId> non_finite_;

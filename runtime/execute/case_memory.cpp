@@ -11,8 +11,8 @@
 #include "runtime/cpu/machine/limits.h"
 #include "runtime/execute/save_folder.h"
 #include "runtime/npy/npy.h"
-#include "runtime/result/units.h"
 #include "runtime/npy/tensor_file.h"
+#include "runtime/result/units.h"
 
 namespace benchc {
 namespace {
@@ -65,8 +65,9 @@ std::vector<std::vector<LentView>> sharing_groups(const Kernel& kernel, Operands
 
 }  // namespace
 
-CaseMemory::CaseMemory(const Plan& plan, const OpenDevices& devices, std::uint64_t seed)
-    : plan_(plan), devices_(devices), seed_(seed) {
+CaseMemory::CaseMemory(const Plan& plan, const OpenDevices& devices, std::uint64_t seed,
+                       std::uint32_t generation)
+    : plan_(plan), devices_(devices), seed_(seed), generation_(generation) {
   require_memory(plan, devices);
   for (const Arena& arena : plan.arenas) {
     devices.heartbeat().before_host_work();
@@ -156,11 +157,47 @@ void CaseMemory::fill_declarations() {
     fill(binding);
   }
   for (const ConstantTable& table : plan_.tables) fill(table);
+  for (const Step& step : plan_.steps) {
+    if (own_kernel_of(step) == nullptr) continue;
+    for (const auto* tensors : {&step.kernels.back().inputs, &step.kernels.back().outputs}) {
+      for (const TensorRef& tensor : *tensors) {
+        for (const auto& [first, size] : guards_of(tensor.buffer))
+          owner(tensor).poison(first, size);
+      }
+    }
+  }
   devices_.drain();
+}
+
+std::array<std::pair<Address, std::int64_t>, 2> CaseMemory::guards_of(BufferId buffer) const {
+  return {{{address(buffer) - guard_band_bytes, guard_band_bytes},
+           {address(buffer) + plan_.buffers[buffer].bytes, guard_band_bytes}}};
+}
+
+std::optional<std::int64_t> CaseMemory::find_write_in_guards(const TensorRef& tensor) const {
+  for (const auto& [first, size] : guards_of(tensor.buffer)) {
+    DeviceBytes band(owner(tensor), first, size);
+    if (const std::optional<std::int64_t> at = first_unpoisoned(band, 0, size))
+      return first < address(tensor.buffer) ? *at - size : *at + 1;
+  }
+  return std::nullopt;
+}
+
+bool CaseMemory::is_constant(const TensorRef& tensor) const {
+  return std::ranges::any_of(plan_.declarations, [&](const Binding& binding) {
+    const Node& node = plan_.graph[binding.node];
+    const bool is_refreshed =
+        node.declaration->role == Role::tensor && is_random_fill(node.declaration->initializer);
+    return binding.tensor.buffer == tensor.buffer && !is_refreshed && !node.is_state;
+  });
 }
 
 void CaseMemory::refresh_inputs() {
   ++generation_;
+  repeat_inputs();
+}
+
+void CaseMemory::repeat_inputs() {
   for (const Binding& binding : plan_.declarations) {
     const Declaration& declaration = *plan_.graph[binding.node].declaration;
     if (declaration.role == Role::tensor && is_random_fill(declaration.initializer))

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <functional>
 #include <optional>
@@ -16,7 +17,9 @@ namespace benchc {
 class CaseMemory {
  public:
   /// Throws DeviceError before allocating anything if a device has too little memory.
-  CaseMemory(const Plan& plan, const OpenDevices& devices, std::uint64_t seed);
+  /// Two with one seed have the same weights, and fresh inputs that follow from their `generation`.
+  CaseMemory(const Plan& plan, const OpenDevices& devices, std::uint64_t seed,
+             std::uint32_t generation = 0);
 
   [[nodiscard]] Operands operands(const Kernel& kernel) const;
   /// For use while the devices are idle.
@@ -42,10 +45,17 @@ class CaseMemory {
   /// The bytes before and after a slice of state that a probe watches; 0 for any other tensor.
   [[nodiscard]] std::int64_t margin(const TensorRef& output) const;
 
-  /// Fills the tables too.
+  /// Fills the tables and the guard bands too.
   void fill_declarations();
   /// Queues new values for every `tensor` that has a random initializer.
   void refresh_inputs();
+  /// Gives them the values of the latest time once more.
+  void repeat_inputs();
+  /// Whether no iteration should change it, nor `refresh_inputs`.
+  [[nodiscard]] bool is_constant(const TensorRef& tensor) const;
+  /// Where a byte of the guard bands round a buffer has changed, if one has. The first byte after
+  /// the buffer is 1, and the last before it is -1.
+  [[nodiscard]] std::optional<std::int64_t> find_write_in_guards(const TensorRef& tensor) const;
   /// Queues filling a tensor that has no gaps with set bits, which is NaN in a float.
   void poison(const TensorRef& tensor) const;
   void poison_outputs();
@@ -68,6 +78,8 @@ class CaseMemory {
   [[nodiscard]] Address address(BufferId buffer) const;
   [[nodiscard]] Address address(const TensorRef& tensor) const;
   [[nodiscard]] Allocation allocate(const Arena& arena) const;
+  /// The start and the size of the band before a buffer, and of the one after it.
+  [[nodiscard]] std::array<std::pair<Address, std::int64_t>, 2> guards_of(BufferId buffer) const;
   void fill(const Binding& binding, std::uint32_t generation = 0);
   void fill(const ConstantTable& table);
   void load(const TensorRef& tensor, const FileFill& file);
@@ -76,7 +88,7 @@ class CaseMemory {
   const Plan& plan_;
   const OpenDevices& devices_;
   std::uint64_t seed_;
-  std::uint32_t generation_ = 0;
+  std::uint32_t generation_;
   std::vector<Allocation> arenas_;
   std::vector<Binding> state_;
 };

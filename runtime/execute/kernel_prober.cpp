@@ -93,6 +93,11 @@ void KernelProber::probe_all(SetupCosts& costs) {
 void KernelProber::choose(const Step& step, const Kernel& kernel, Choice& choice,
                           SetupCosts& costs) {
   devices_.heartbeat().before_host_work();
+  // A user's kernel is compared in full instead.
+  if (std::holds_alternative<OwnKernel>(kernel.operation)) {
+    choice.candidate = 0;
+    return;
+  }
   const std::optional<CaseMemory::Loan> loan = memory_.lend(kernel);
   if (!loan) {
     choice.gap = "there is no memory to probe it, and it is too large to compare in full";

@@ -14,7 +14,9 @@ namespace {
 
 class CaseHooks final : public SamplerHooks {
  public:
-  CaseHooks(const CaseRig& rig, CaseChecker* checker) : rig_(rig), checker_(checker) {}
+  /// `latest` gives the placement of the latest iteration. Only a case without state has several.
+  explicit CaseHooks(std::function<Placement()> latest)
+      : latest_(std::move(latest)), rig_(*latest_().rig), checker_(latest_().checker) {}
 
   bool interrupted() override { return rig_.options.interrupted(); }
   void show(const Progress& progress) override { rig_.options.show_progress(progress); }
@@ -48,8 +50,9 @@ class CaseHooks final : public SamplerHooks {
     rig_.devices.all().back()->pop_range();
     if (checker_ == nullptr) return;
     const double start = rig_.options.clock->now();
-    checker_->check_timed_work("after " + format_count(timed.iterations, "timed iteration"),
-                               round_goes_on || rig_.options.save_folder);
+    latest_().checker->check_timed_work(
+        "after " + format_count(timed.iterations, "timed iteration"),
+        round_goes_on || rig_.options.save_folder);
     checking_seconds += rig_.options.clock->now() - start;
   }
 
@@ -58,6 +61,7 @@ class CaseHooks final : public SamplerHooks {
   double checking_seconds = 0;
 
  private:
+  std::function<Placement()> latest_;
   const CaseRig& rig_;
   CaseChecker* checker_;
 };
@@ -109,13 +113,20 @@ bool wants_profile(const CaseRig& rig) {
   return rig.options.profile || rig.options.trace || rig.time.window;
 }
 
-MeasuredCase measure_case(const CaseRig& rig, int threads, CaseChecker* checker) {
-  const std::unique_ptr<Workload> workload = make_headline_workload(rig);
+MeasuredCase measure_case(const std::vector<Placement>& placements, int threads) {
+  const CaseRig& rig = *placements.front().rig;
+  const CaseChecker* const checker = placements.front().checker;
+  std::vector<std::unique_ptr<Workload>> workloads;
+  workloads.reserve(placements.size());
+  for (const Placement& each : placements) workloads.push_back(make_headline_workload(*each.rig));
+  Workload* workload = workloads.front().get();
+  std::optional<StrictWorkload> strict;
+  if (rig.time.strict) workload = &strict.emplace(placements, std::move(workloads));
   std::unique_ptr<StepProfiler> profiler;
   if (rig.time.window) profiler = std::make_unique<StepProfiler>(rig, rig.time.window->first);
 
   Clock& clock = *rig.options.clock;
-  CaseHooks hooks(rig, checker);
+  CaseHooks hooks([&] { return strict ? strict->latest() : placements.front(); });
   const CoreWaitMeter core_wait;
   std::optional<Measurement> sampled =
       sample({*workload, profiler.get(), rig.time, static_cast<double>(rig.plan.flop.total()),
@@ -131,7 +142,8 @@ MeasuredCase measure_case(const CaseRig& rig, int threads, CaseChecker* checker)
   measurement.setup_seconds["fill"] = hooks.filling_seconds;
   if (checker != nullptr) {
     measurement.verified = checker->findings().gaps.empty();
-    measurement.setup_seconds["verify"] = hooks.checking_seconds;
+    measurement.setup_seconds["verify"] =
+        hooks.checking_seconds + (strict ? strict->checking_seconds() : 0);
   } else if (measurement.burn_in) {
     measurement.burn_in->rechecks = 0;
   }

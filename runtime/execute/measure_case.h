@@ -8,6 +8,7 @@
 
 #include "runtime/execute/case_checker.h"
 #include "runtime/execute/case_rig.h"
+#include "runtime/execute/strict_workload.h"
 #include "runtime/execute/trace.h"
 #include "runtime/result/result.h"
 
@@ -38,6 +39,6 @@ bool wants_profile(const CaseRig& rig);
 
 /// Times a case whose first iteration has run, then takes the figures that would disturb that.
 /// `checker` is null without verification. Throws CaseInterrupted if nothing was timed.
-MeasuredCase measure_case(const CaseRig& rig, int threads, CaseChecker* checker);
+MeasuredCase measure_case(const std::vector<Placement>& placements, int threads);
 
 }  // namespace benchc

@@ -12,6 +12,7 @@ std::unique_ptr<Launch> prepare_located(const Step& step, const Kernel& kernel,
   try {
     return devices[step.device].prepare(kernel, operands, costs, filter);
   } catch (const DeviceError& error) {
+    if (std::holds_alternative<OwnKernel>(kernel.operation)) throw;
     throw DeviceError(error.kind(), fmt::format("{} ({} at line {})", error.what(), step.name,
                                                 step.location.line));
   }

@@ -51,7 +51,12 @@ class PreparedPlan {
     }
   }
 
-  /// The same without graphs, with a call on either side of each step.
+  /// The first so many of one step's kernels, with no wait for another device.
+  void enqueue_step(StepId step, std::size_t kernels) const {
+    for (std::size_t kernel = 0; kernel < kernels; ++kernel) launches_[step][kernel]->enqueue();
+  }
+
+  /// One iteration without graphs, with a call on either side of each step.
   void enqueue_by_step(const StepCallback& before, const StepCallback& after) const;
 
  private:

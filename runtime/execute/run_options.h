@@ -30,6 +30,8 @@ struct RunOptions {
   bool verify = true;
   /// Whether a candidate that gives a wrong result makes way for the next, or fails the case.
   bool fall_back = true;
+  /// Without it, a case that has a user's kernel fails, and nothing is built or loaded.
+  bool allow_code = false;
   bool profile = false;
   /// Profiles, and keeps each profiled step as an event.
   bool trace = false;

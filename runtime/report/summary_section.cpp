@@ -172,7 +172,11 @@ void add_peak_column(Table& table, Document& notes, const BenchGroup& group, con
 
 Paragraph case_remark(const CaseResult& result) {
   if (result.status != Status::ok) {
-    return {join_text({std::string(to_string(result.status)), result.reason.value_or("")}, ": "),
+    std::string reason = result.reason.value_or("");
+    // A compiler's messages would flood a table.
+    if (std::ranges::count(reason, '\n') > 3)
+      reason.replace(reason.find('\n'), reason.size(), " ...");
+    return {join_text({std::string(to_string(result.status)), reason}, ": "),
             result.status == Status::failed ? Tone::bad : Tone::plain};
   }
   std::vector<std::string> kinds = warning_kinds(result);

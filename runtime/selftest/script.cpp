@@ -332,7 +332,7 @@ bench image_gradients {
   normed = against_noise(batch_norm(x, none, none, scale, shift, training = true), [x, scale, shift])
 }
 
-bench attention_gradients {
+bench head_gradients {
   tensor q: dtype[2, 4, 19, 16]
   tensor k, v: dtype[2, 2, 35, 16]
   tensor seen: bool[2, 1, 19, 35]
@@ -349,6 +349,13 @@ bench optimisers {
   y = BatchNorm(x, training = true, momentum = 0.1)
   loss = mse_loss(y, target)
   if optimiser == "sgd" { sgd(loss, 0.1, momentum = 0.9) } else { adamw(loss, 0.01) }
+}
+
+bench setup {
+  tensor x: dtype[5, 16]
+  weight u, v: dtype[16, 16]
+  setup { w = softmax(u @ v).T }
+  y = linear(x, w)
 }
 
 bench graph {

@@ -7,6 +7,7 @@
 #include <new>
 
 #include "compiler/passes/pipeline.h"
+#include "runtime/backend/own_code.h"
 #include "runtime/execute/case_rig.h"
 #include "runtime/result/summarize.h"
 #include "runtime/result/units.h"
@@ -66,8 +67,8 @@ void run_plan_watched(Plan plan, const Settings& settings, const RunOptions& opt
     return;
   }
   end_case(outcome, Status::failed,
-           fmt::format("the device is hung: it finished nothing in {} (see --hang-timeout)",
-                       format_seconds(limit)),
+           fmt::format("the {} is hung: it finished nothing in {} (see --hang-timeout)",
+                       settings.time.strict ? "kernel" : "device", format_seconds(limit)),
            Ending::device_lost);
 }
 
@@ -109,7 +110,14 @@ void plan_and_run(const Case& bench_case, const RunOptions& options, CaseOutcome
     throw std::runtime_error("time.work can never be reached: an iteration does no FLOP");
   }
 
-  if (std::ranges::any_of(plan.devices, &Device::is_cuda)) {
+  for (const Step& step : plan.steps) {
+    const OwnKernel* const own = own_kernel_of(step);
+    if (own != nullptr && !options.allow_code)
+      throw std::runtime_error("a kernel of your own needs 'benchc run --allow-code'");
+    if (own != nullptr) require_suitable_file(*own, step.device);
+  }
+
+  if (settings.time.strict || std::ranges::any_of(plan.devices, &Device::is_cuda)) {
     run_plan_watched(std::move(plan), settings, options, outcome);
   } else {
     Heartbeat unwatched;

@@ -27,9 +27,9 @@ void log_outcome(const Case& bench_case, CaseOutcome outcome, const RunObserver&
 }
 
 CaseOutcome execute_unless_refused(const Case& bench_case, const RunOptions& options,
-                                   const RunLog& log) {
+                                   const RunObserver& observer, const RunLog& log) {
   std::optional<CaseOutcome> refusal = log.refusal(bench_case);
-  return refusal ? std::move(*refusal) : execute_case(bench_case, options);
+  return refusal ? std::move(*refusal) : observer.execute(bench_case, options);
 }
 
 std::vector<Case> take_wave(CaseQueues& queues) {
@@ -48,8 +48,8 @@ std::vector<Case> take_wave(CaseQueues& queues) {
 }
 
 /// A case that ends before it is ready still reports to the start line, so that the others go on.
-CaseOutcome execute_in_wave(const Case& bench_case, RunOptions options, const RunLog& log,
-                            const std::shared_ptr<std::latch>& start_line) {
+CaseOutcome execute_in_wave(const Case& bench_case, RunOptions options, const RunObserver& observer,
+                            const RunLog& log, const std::shared_ptr<std::latch>& start_line) {
   const auto arrive = [start_line, once = std::make_shared<std::once_flag>()] {
     std::call_once(*once, [&] { start_line->count_down(); });
   };
@@ -57,20 +57,20 @@ CaseOutcome execute_in_wave(const Case& bench_case, RunOptions options, const Ru
     arrive();
     start_line->wait();
   };
-  CaseOutcome outcome = execute_unless_refused(bench_case, options, log);
+  CaseOutcome outcome = execute_unless_refused(bench_case, options, observer, log);
   arrive();
   return outcome;
 }
 
 std::vector<CaseOutcome> execute_wave(const std::vector<Case>& wave, RunOptions options,
-                                      const RunLog& log) {
+                                      const RunObserver& observer, const RunLog& log) {
   const auto start_line = std::make_shared<std::latch>(wave.size());
   std::vector<std::future<CaseOutcome>> running;
   running.reserve(wave.size());
   try {
     for (const Case& bench_case : wave) {
       running.push_back(std::async(std::launch::async, execute_in_wave, std::cref(bench_case),
-                                   options, std::cref(log), start_line));
+                                   options, std::cref(observer), std::cref(log), start_line));
       options.show_progress = [](const Progress&) {};
     }
   } catch (...) {
@@ -99,7 +99,8 @@ void run_in_sequence(const CaseSet& cases, const RunOptions& options, const RunO
   cases.for_each([&](const Case& bench_case) {
     if (options.interrupted()) return false;
     observer.starting(bench_case);
-    log_outcome(bench_case, execute_unless_refused(bench_case, options, log), observer, log);
+    log_outcome(bench_case, execute_unless_refused(bench_case, options, observer, log), observer,
+                log);
     return true;
   });
 }
@@ -115,7 +116,7 @@ void run_in_parallel(const CaseSet& cases, const RunOptions& options, const RunO
   while (!queues.empty() && !options.interrupted()) {
     const std::vector<Case> wave = take_wave(queues);
     observer.starting(wave.front());
-    std::vector<CaseOutcome> outcomes = execute_wave(wave, options, log);
+    std::vector<CaseOutcome> outcomes = execute_wave(wave, options, observer, log);
     for (std::size_t i = 0; i < wave.size(); ++i) {
       log_outcome(wave[i], std::move(outcomes[i]), observer, log);
     }

@@ -8,12 +8,13 @@
 
 namespace benchc {
 
-/// Both are called on the caller's thread, while no case is running.
+/// The first two are called on the caller's thread, while no case is running.
 struct RunObserver {
   /// Of cases that run side by side only the first is announced, and shows its progress.
   std::function<void(const Case&)> starting;
   /// The log has gained a case.
   std::function<void()> finished;
+  std::function<CaseOutcome(const Case&, const RunOptions&)> execute = execute_case;
 };
 
 /// A result with no case yet, which records what is needed to repeat the run.

@@ -1,6 +1,7 @@
 #include "runtime/session/run_plan.h"
 
 #include <algorithm>
+#include <deque>
 #include <map>
 #include <optional>
 #include <string>
@@ -93,6 +94,10 @@ void explain_measurement(const CaseRig& rig, CaseEvidence evidence, MeasuredCase
     seconds = seconds.value_or(0) + profiles[id].share * measurement.seconds.median;
   }
   result.warnings = find_warnings(evidence, measurement);
+  if (const std::optional<std::string> excess = find_impossible_speed(evidence, measurement)) {
+    result.measurement.reset();
+    throw std::runtime_error(*excess);
+  }
   outcome.trace = std::move(measured.trace);
 }
 
@@ -111,59 +116,67 @@ class PlanRun {
         memory_(plan, devices, options.seed) {
     if (settings.time.cache == Cache::cold)
       std::ranges::for_each(devices.all(), &Backend::evict_caches);
+    allocate_other_memory();
     ledger.charge("allocate");
     if (options.verify) prober_.emplace(plan, devices, memory_, options, settings.plan.autotune);
   }
 
   /// Returns false, with nothing timed, if a candidate was wrong and the next should have its turn.
   bool attempt() {
-    PreparedPlan prepared = set_up();
+    if (prober_) {
+      prober_->probe_all(ledger_.costs);
+      ledger_.charge("verify");
+    }
+    PreparedPlan prepared = set_up(memory_);
+    std::optional<PreparedPlan> moved;
+    if (other_memory_) moved.emplace(set_up(*other_memory_));
     const DrainOnExit drain_on_exit(devices_);
     CaseEvidence evidence = describe(prepared);
-    // Preparing a kernel may run it.
-    memory_.reset_state();
-    ledger_.charge("fill");
-    const CaseRig rig{plan_,
-                      settings_.time,
-                      options_,
-                      devices_,
-                      memory_,
-                      prepared,
-                      prober_ ? prober_->running_seconds() : 0};
-    std::optional<CaseChecker> checker;
-    if (prober_) {
-      checker.emplace(rig, prober_->report(prepared, evidence.values), evidence.values);
-      if (!verify_first_iteration(*checker)) return false;
-    } else {
-      run_first_iteration(rig, "warmup");
-    }
-    if (settings_.plan.graph) {
-      prepared.capture(ledger_.costs);
-      run_first_iteration(rig, "capture");
-    }
+    std::deque<CaseRig> rigs;
+    std::deque<CaseChecker> checkers;
+    std::vector<Placement> placements;
+    const auto add_placement = [&](CaseMemory& memory, PreparedPlan& launches) {
+      rigs.push_back({plan_, settings_.time, options_, devices_, memory, launches,
+                      prober_ ? prober_->running_seconds() : 0});
+      if (prober_)
+        checkers.emplace_back(rigs.back(), prober_->report(launches, evidence.values),
+                              evidence.values, threads_);
+      return start(
+          placements.emplace_back(Placement{&rigs.back(), prober_ ? &checkers.back() : nullptr}));
+    };
+    if (!add_placement(memory_, prepared) || (moved && !add_placement(*other_memory_, *moved)))
+      return false;
 
     devices_.heartbeat().before_unlimited_wait();
     options_.ready_to_time();
     devices_.heartbeat().before_host_work();
-    MeasuredCase measured = measure_case(rig, threads_, checker ? &*checker : nullptr);
+    MeasuredCase measured = measure_case(placements, threads_);
     for (const auto& [kind, seconds] : ledger_.seconds) {
       measured.measurement.setup_seconds[kind] += seconds;
     }
     evidence.gpu_launches = prepared.gpu_launches();
+    const CaseRig& rig = rigs.front();
     explain_measurement(rig, std::move(evidence), std::move(measured), outcome_);
+    if (options_.save_folder && moved) rig.run_iteration();
     if (options_.save_folder) memory_.save(*options_.save_folder, [&] { rig.run_iteration(); });
     return true;
   }
 
  private:
-  PreparedPlan set_up() {
-    if (prober_) {
-      prober_->probe_all(ledger_.costs);
-      ledger_.charge("verify");
-    }
-    memory_.fill_declarations();
+  /// A user's kernel is timed at two addresses by turns, unless state or want of memory forbids it.
+  void allocate_other_memory() {
+    const auto fits_again = [&](Device device) {
+      return memory_needed(plan_, device) < devices_[device].available_bytes() / 2;
+    };
+    if (settings_.time.strict && memory_.state().empty() && !settings_.time.window &&
+        std::ranges::all_of(plan_.devices, fits_again))
+      other_memory_.emplace(plan_, devices_, options_.seed, std::uint32_t{1} << 31U);
+  }
+
+  PreparedPlan set_up(CaseMemory& memory) {
+    memory.fill_declarations();
     ledger_.charge("fill");
-    run_setup_steps(plan_, devices_, memory_, ledger_.costs);
+    run_setup_steps(plan_, devices_, memory, ledger_.costs);
     ledger_.charge("pack");
     const auto filter = [&](const Step& step, const Kernel& kernel) {
       return prober_ ? prober_->filter(step, kernel) : CandidateFilter{};
@@ -171,7 +184,25 @@ class PlanRun {
     const auto stop_on_signal = [&](StepId) {
       if (options_.interrupted()) throw CaseInterrupted();
     };
-    return {plan_, devices_, memory_, ledger_.costs, filter, stop_on_signal};
+    return {plan_, devices_, memory, ledger_.costs, filter, stop_on_signal};
+  }
+
+  /// Runs the first iteration. Returns false if a candidate was wrong in it.
+  bool start(const Placement& placement) {
+    const CaseRig& rig = *placement.rig;
+    // Preparing a kernel may run it.
+    rig.memory.reset_state();
+    ledger_.charge("fill");
+    if (placement.checker == nullptr) {
+      run_first_iteration(rig, "warmup");
+    } else if (!verify_first_iteration(*placement.checker)) {
+      return false;
+    }
+    if (settings_.plan.graph) {
+      rig.prepared.capture(ledger_.costs);
+      run_first_iteration(rig, "capture");
+    }
+    return true;
   }
 
   CaseEvidence describe(const PreparedPlan& prepared) {
@@ -227,6 +258,7 @@ class PlanRun {
   SetupLedger& ledger_;
   CaseOutcome& outcome_;
   CaseMemory memory_;
+  std::optional<CaseMemory> other_memory_;
   std::optional<KernelProber> prober_;
 };
 

@@ -23,6 +23,7 @@ std::vector<Probe> make_probes(const Kernel& kernel) {
           [&](const ScatterKernel&) { return probe_scatter(kernel); },
           [&](const ScanKernel&) { return std::vector{probe_scan(kernel)}; },
           [&](const TopKKernel&) { return probe_top_k(kernel); },
+          [](const OwnKernel&) { return std::vector<Probe>(); },
           [&](const TransferKernel&) {
             return probe_loop(copy_kernel(kernel.inputs[0], kernel.output()));
           },

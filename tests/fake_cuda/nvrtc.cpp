@@ -5,12 +5,14 @@
 
 #include <algorithm>
 #include <cstring>
+#include <map>
 #include <string_view>
 #include <vector>
 
 #include "tests/fake_cuda/core/call.h"
 #include "tests/fake_cuda/core/options.h"
 #include "tests/fake_cuda/kernels/compile.h"
+#include "tests/fake_cuda/kernels/translate.h"
 
 using namespace fake_cuda;
 
@@ -20,6 +22,10 @@ constexpr int supported_archs[] = {75, 80, 86, 87, 88, 89, 90, 100, 103, 110, 12
 
 struct Compilation {
   std::string source;
+  std::string name;
+  /// Each expression that was added, and after compiling its symbol.
+  std::map<std::string, std::string> symbols;
+  bool is_compiled = false;
   std::string log;
   std::string cubin;
   std::string ptx;
@@ -35,6 +41,8 @@ struct Target {
   int arch = 75;
   /// `sm_XX` and not `compute_XX`, which gives no cubin.
   bool real = false;
+  std::vector<std::string> include_paths;
+  std::string macros;
 };
 
 Target parse_target(const std::vector<std::string_view>& flags) {
@@ -43,6 +51,12 @@ Target parse_target(const std::vector<std::string_view>& flags) {
     if (flag.starts_with("--gpu-architecture=") || flag.starts_with("-arch=")) {
       target.real = flag.find("=sm_") != std::string_view::npos;
       target.arch = std::atoi(flag.data() + flag.rfind('_') + 1);
+    } else if (flag.starts_with("--include-path=")) {
+      target.include_paths.emplace_back(flag.substr(flag.find('=') + 1));
+    } else if (flag.starts_with("--define-macro=")) {
+      std::string macro(flag.substr(flag.find('=') + 1));
+      macro.find('=') == std::string::npos ? macro += " 1" : macro.replace(macro.find('='), 1, " ");
+      target.macros += "#define " + macro + "\n";
     } else if (flag != "--std=c++17" && flag != "-std=c++17" && flag != "-lineinfo" &&
                flag != "--no-cache") {
       misuse(NVRTC_ERROR_INVALID_OPTION, fmt::format("option {} is not modelled", flag));
@@ -111,12 +125,12 @@ nvrtcResult nvrtcGetSupportedArchs(int* archs) {
   return nvrtc_call(__func__, [&] { std::ranges::copy(supported_archs, archs); });
 }
 
-nvrtcResult nvrtcCreateProgram(nvrtcProgram* program, const char* source, const char* /*name*/,
+nvrtcResult nvrtcCreateProgram(nvrtcProgram* program, const char* source, const char* name,
                                int header_count, const char* const* /*headers*/,
                                const char* const* /*header_names*/) {
   return nvrtc_call(__func__, [&] {
     require(header_count == 0, NVRTC_ERROR_INVALID_INPUT, "headers are not modelled");
-    program_handles.create(program).source = source;
+    program_handles.create(program) = {source, name};
   });
 }
 
@@ -130,12 +144,47 @@ nvrtcResult nvrtcCompileProgram(nvrtcProgram handle, int count, const char* cons
     const Target target = parse_target({flags, flags + count});
     if (!options().nvrtc.empty()) compile_with_real_nvrtc(compilation.source, count, flags);
 
-    const Program program{target.arch, compilation.source};
+    // benchc's own sources must always compile. A user's has another name.
+    const bool is_generated = compilation.name == "kernel.cu";
+    const Program program{target.arch,
+                          is_generated
+                              ? compilation.source
+                              : target.macros + with_includes(compilation.source, compilation.name,
+                                                              target.include_paths)};
     const HostBuild build = build_for_host(program);
     compilation.log = build.log;
-    if (build.path.empty()) misuse(NVRTC_ERROR_COMPILATION, build.log);
+    if (build.path.empty() && is_generated) misuse(NVRTC_ERROR_COMPILATION, build.log);
+    if (build.path.empty()) refuse(NVRTC_ERROR_COMPILATION, "the source has errors");
+    for (auto& [expression, symbol] : compilation.symbols) {
+      symbol = kernel_symbol(program.source, expression);
+      if (!symbol.empty()) continue;
+      compilation.log =
+          fmt::format("__nv_name_map(2): error: identifier \"{}\" is undefined", expression);
+      refuse(NVRTC_ERROR_COMPILATION, "a name expression names no kernel");
+    }
+    compilation.is_compiled = true;
     compilation.ptx = fmt::format("// The fake NVRTC makes no PTX.\n.target sm_{}\n", target.arch);
     if (target.real) compilation.cubin = encode_cubin(program);
+  });
+}
+
+nvrtcResult nvrtcAddNameExpression(nvrtcProgram handle, const char* expression) {
+  return nvrtc_call(__func__, [&] {
+    Compilation& compilation = program_handles[handle];
+    require(!compilation.is_compiled, NVRTC_ERROR_NO_NAME_EXPRESSIONS_AFTER_COMPILATION,
+            "the program is compiled already");
+    compilation.symbols[expression];
+  });
+}
+
+nvrtcResult nvrtcGetLoweredName(nvrtcProgram handle, const char* expression, const char** symbol) {
+  return nvrtc_call(__func__, [&] {
+    const Compilation& compilation = program_handles[handle];
+    require(compilation.is_compiled, NVRTC_ERROR_NO_LOWERED_NAMES_BEFORE_COMPILATION,
+            "the program is not compiled");
+    require(compilation.symbols.contains(expression), NVRTC_ERROR_NAME_EXPRESSION_NOT_VALID,
+            "the expression was not added");
+    *symbol = compilation.symbols.at(expression).c_str();
   });
 }
 

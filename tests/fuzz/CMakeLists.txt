@@ -18,6 +18,8 @@ endfunction()
 
 benchc_fuzz_target(script benchc_compiler 300)
 benchc_fuzz_target(result benchc_report 100)
+benchc_fuzz_target(model benchc_compiler 1000)
+target_link_libraries(fuzz_model PRIVATE benchc_files)
 benchc_fuzz_target(npy benchc_compiler 2000)
 
 # The rest of the runtime is slow to build with instrumentation, and not needed.

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 @dataclass(frozen=True)
 class Case:
     name: str
-    # A script's text, or the path of a .bench file from the root.
+    # A script's text, or the path of a .bench or .onnx file from the root.
     script: str
     # Values of its params and sweeps, and those that replace them under --small.
     values: str = ""
@@ -62,6 +62,9 @@ FRAGILE = [
     Case("gradients of a 3x3 convolution in f32", CONV_GRADIENT, "window=3", SMALL_CONV),
     Case("gradients of attention, 509 keys", ATTENTION_GRADIENT, "queries=509 keys=509",
          f"queries=4 {SMALL_ATTENTION}"),
+    Case("an ONNX model", "tests/fuzz/seeds/model/encoder.onnx", "batch=32", "batch=1 length=4"),
+    Case("an RMS norm of one's own", "examples/kernels/rms_norm.bench", small="rows=2 width=40"),
+    Case("a tiled matmul of one's own", "examples/kernels/matmul.bench", small="size=9 tile=8"),
     Case("int4 weights in groups, 1 row", QUANTIZED, "rows=1", SMALL_QUANTIZED),
     Case("int8, a scale for each row", QUANTIZED, "weights=i8 block=-1", "rows=12 n=16"),
     Case("fp8, a scale for each row", QUANTIZED, "weights=fp8 activations=fp8 block=-1",

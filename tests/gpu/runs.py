@@ -14,7 +14,7 @@ BRIEFLY = ["--duration", "0.1s", "--warmup", "0.05s"]
 def script_and_values(options, case, turn):
     """The script's path, then its --set flags. Text is saved beside the log, for a rerun."""
     path = ROOT / case.script
-    if not case.script.endswith(".bench"):
+    if not case.script.endswith((".bench", ".onnx")):
         path = turn.new_file(".bench")
         path.write_text(case.script + "\n")
     assignments = f"{case.values} {case.small if options.small else ''}".split()
@@ -47,7 +47,7 @@ def times_and_rate(cases):
 
 def check_shape(options, case, turn):
     timed, _ = yield from run_script(
-        options, case, turn, ONE_ITERATION if options.small else BRIEFLY
+        options, case, turn, [*(ONE_ITERATION if options.small else BRIEFLY), "--allow-code"]
     )
     for each in timed:
         steps = "; ".join(dict.fromkeys(step["implementation"] for step in each["steps"]))

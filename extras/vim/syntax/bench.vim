@@ -14,7 +14,7 @@ syntax match benchDeclaration /\v%(^|[;{])@1<=\s*\zs<%(param|sweep|tensor|weight
 syntax match benchStatement /\v%(^|[;{])@1<=\s*\zs<%(output|return|skip|update|assert|import)>%(\s*%(,|[-+*\/%@&|]*\=))@!/
 syntax match benchSettings /\v<%(plan|time|report|expect)>\ze\s*\{/
 syntax match benchStatement /\v<on>\ze\s+\h/
-syntax match benchStatement /\v<layer>\ze\s+["']|<setup>\ze\s*\{/
+syntax match benchStatement /\v<layer>\ze\s+["']|<using>\ze\s+kernel|<setup>\ze\s*\{/
 
 syntax keyword benchConditional if else
 syntax keyword benchRepeat for in

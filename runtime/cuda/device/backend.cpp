@@ -24,6 +24,7 @@ std::unique_ptr<Launch> prepare_any(const Request& request) {
           [&](const AttentionKernel&) { return prepare_attention(request); },
           [&](const ConvGradientKernel&) { return prepare_conv_gradient(request); },
           [&](const AttentionGradientKernel&) { return prepare_attention(request); },
+          [&](const OwnKernel&) { return prepare_own_kernel(request); },
           [&](const TransferKernel&) { return prepare_transfer(request); },
           [&](const auto&) { return prepare_generated(request, codegen::generate(kernel)); },
       },

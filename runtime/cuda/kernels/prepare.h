@@ -23,6 +23,7 @@ std::unique_ptr<Launch> prepare_convolution(const Request& request);
 std::unique_ptr<Launch> prepare_conv_gradient(const Request& request);
 /// Also takes its gradient.
 std::unique_ptr<Launch> prepare_attention(const Request& request);
+std::unique_ptr<Launch> prepare_own_kernel(const Request& request);
 std::unique_ptr<Launch> prepare_transfer(const Request& request);
 
 /// Follows `product`, which has applied `fused`, with a generated loop that applies the rest of the

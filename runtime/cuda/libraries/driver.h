@@ -34,6 +34,8 @@ struct Driver {
   BENCHC_IMPORT(cuDeviceCanAccessPeer);
   BENCHC_IMPORT(cuDevicePrimaryCtxRetain);
   BENCHC_IMPORT(cuCtxSetCurrent);
+  /// The plain symbol is that of every driver, and waits for the current context.
+  Function<CUresult()> cuCtxSynchronize{library.require({"cuCtxSynchronize"}), "cuCtxSynchronize"};
   BENCHC_IMPORT(cuCtxEnablePeerAccess);
 
   BENCHC_IMPORT(cuMemGetInfo);
@@ -72,6 +74,10 @@ struct Driver {
   BENCHC_IMPORT(cuModuleLoadData);
   BENCHC_IMPORT(cuModuleUnload);
   BENCHC_IMPORT(cuModuleGetFunction);
+  BENCHC_IMPORT(cuFuncSetAttribute);
+  /// Its `unchecked` is null before CUDA 12.4.
+  Function<CUresult(CUfunction, std::size_t, std::size_t*, std::size_t*)> cuFuncGetParamInfo{
+      library.find({"cuFuncGetParamInfo"}), "cuFuncGetParamInfo"};
   BENCHC_IMPORT(cuLaunchKernel);
 };
 

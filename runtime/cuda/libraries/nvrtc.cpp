@@ -1,15 +1,15 @@
 #include "runtime/cuda/libraries/nvrtc.h"
 
 #include <dlfcn.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <nvrtc.h>
 
 #include <algorithm>
 #include <utility>
 
+#include "runtime/backend/module_cache.h"
 #include "runtime/cuda/cuda_backend.h"
 #include "runtime/cuda/libraries/driver.h"
-#include "runtime/cuda/libraries/module_cache.h"
 
 namespace benchc::cuda {
 
@@ -39,6 +39,8 @@ struct Nvrtc {
   BENCHC_IMPORT(nvrtcCreateProgram);
   BENCHC_IMPORT(nvrtcDestroyProgram);
   BENCHC_IMPORT(nvrtcCompileProgram);
+  BENCHC_IMPORT(nvrtcAddNameExpression);
+  BENCHC_IMPORT(nvrtcGetLoweredName);
   BENCHC_IMPORT(nvrtcGetProgramLogSize);
   BENCHC_IMPORT(nvrtcGetProgramLog);
   BENCHC_IMPORT(nvrtcGetCUBINSize);
@@ -83,27 +85,35 @@ std::string fetch_text(nvrtcProgram program, const SizeGetter& size_of, const By
 
 enum class Product : std::uint8_t { cubin, ptx };
 
-std::string run_nvrtc(const std::string& source, const std::string& architecture, Product product) {
+std::string run_nvrtc(const std::string& source, const std::string& architecture, Product product,
+                      const SourceDetails& details = {}) {
   const auto& api = loaded<Nvrtc>();
   nvrtcProgram program = nullptr;
-  api.nvrtcCreateProgram(&program, source.c_str(), "kernel.cu", 0, nullptr, nullptr);
+  api.nvrtcCreateProgram(&program, source.c_str(), details.file.c_str(), 0, nullptr, nullptr);
   const Owned<nvrtcProgram> owner(
       program, [&](nvrtcProgram owned) { api.nvrtcDestroyProgram.unchecked(&owned); });
 
   const std::string target = "--gpu-architecture=" + architecture;
   std::vector options{target.c_str(), "--std=c++17"};
   if (api.has_own_cache) options.push_back("--no-cache");
+  for (const std::string& flag : details.flags) options.push_back(flag.c_str());
+  if (!details.entry.empty()) api.nvrtcAddNameExpression(program, details.entry.c_str());
   const nvrtcResult status =
       api.nvrtcCompileProgram.unchecked(program, static_cast<int>(options.size()), options.data());
   if (status != NVRTC_SUCCESS) {
     std::string log = fetch_text(program, api.nvrtcGetProgramLogSize, api.nvrtcGetProgramLog);
     log.erase(log.find_last_not_of('\n') + 1);
     throw DeviceError(DeviceError::Kind::failed,
-                      fmt::format("NVRTC {} cannot compile for {} ({}): {}", api.version,
+                      fmt::format("NVRTC {} cannot compile for {} ({}):\n{}", api.version,
                                   architecture, api.nvrtcGetErrorString.unchecked(status), log));
   }
-  return product == Product::cubin ? fetch_bytes(program, api.nvrtcGetCUBINSize, api.nvrtcGetCUBIN)
-                                   : fetch_text(program, api.nvrtcGetPTXSize, api.nvrtcGetPTX);
+  std::string module = product == Product::cubin
+                           ? fetch_bytes(program, api.nvrtcGetCUBINSize, api.nvrtcGetCUBIN)
+                           : fetch_text(program, api.nvrtcGetPTXSize, api.nvrtcGetPTX);
+  if (details.entry.empty()) return module;
+  const char* symbol = nullptr;
+  api.nvrtcGetLoweredName(program, details.entry.c_str(), &symbol);
+  return module + '\0' + symbol;
 }
 
 }  // namespace
@@ -134,7 +144,8 @@ std::string compile_to_ptx(const std::string& source, const std::string& archite
   return run_nvrtc(source, architecture, Product::ptx);
 }
 
-std::string compile_module(const std::string& source, int capability) {
+std::string compile_module(const std::string& source, int capability,
+                           const SourceDetails& details) {
   const std::vector<int>& targets = loaded<Nvrtc>().targets;
   const auto newer = std::ranges::upper_bound(targets, capability);
   if (newer == targets.begin()) {
@@ -145,12 +156,15 @@ std::string compile_module(const std::string& source, int capability) {
   // An older driver refuses newer PTX, so PTX is only for a GPU that no cubin is known to suit.
   const int target = *std::prev(newer);
   const Product product = target == capability ? Product::cubin : Product::ptx;
-  const std::string architecture =
-      fmt::format("{}_{}", product == Product::cubin ? "sm" : "compute", target);
-  const std::string key =
-      fmt::format("{} {} {}\n{}", nvrtc_path(), nvrtc_version(), architecture, source);
-  return cached_module(module_cache_folder(), key,
-                       [&] { return run_nvrtc(source, architecture, product); });
+  // A user's kernel may need the instructions that only this architecture has.
+  const bool is_specific = !details.entry.empty() && product == Product::cubin && target >= 90;
+  const std::string architecture = fmt::format(
+      "{}_{}{}", product == Product::cubin ? "sm" : "compute", target, is_specific ? "a" : "");
+  const std::string key = fmt::format("{} {} {} {} {} {}\n{}", nvrtc_path(), nvrtc_version(),
+                                      architecture, details.entry, fmt::join(details.flags, " "),
+                                      details.included.value_or(""), source);
+  return cached_module(details.included ? module_cache_folder() : "", key,
+                       [&] { return run_nvrtc(source, architecture, product, details); });
 }
 
 }  // namespace benchc::cuda

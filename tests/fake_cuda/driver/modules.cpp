@@ -23,6 +23,7 @@ struct Function {
   std::shared_ptr<Module> module;
   std::string name;
   const KernelEntry* entry = nullptr;
+  unsigned most_dynamic_shared = 48 << 10;
 };
 
 Handles<Module, CUDA_ERROR_INVALID_HANDLE> module_handles("module");
@@ -95,9 +96,34 @@ CUresult cuModuleGetFunction(CUfunction* handle, CUmodule module_handle, const c
     load_lazily(current_gpu());
     const std::shared_ptr<Module>& module = module_handles.share(module_handle);
     const void* entry = dlsym(module->library, fmt::format("fake_entry_{}", name).c_str());
-    require(entry != nullptr, CUDA_ERROR_NOT_FOUND, "no extern \"C\" kernel has this name");
+    if (entry == nullptr) refuse(CUDA_ERROR_NOT_FOUND, "no kernel has this symbol");
     function_handles.create(handle) = {module, name, static_cast<const KernelEntry*>(entry)};
     module->functions.push_back(*handle);
+  });
+}
+
+CUresult cuFuncGetParamInfo(CUfunction handle, size_t number, size_t* offset, size_t* size) {
+  return driver_call(__func__, [&] {
+    const unsigned* sizes = function_handles[handle].entry->parameter_sizes;
+    for (*offset = 0; *sizes != 0 && number > 0; --number, ++sizes) *offset += *sizes;
+    if (*sizes == 0) refuse(CUDA_ERROR_INVALID_VALUE, "the kernel has fewer parameters");
+    *offset = (*offset + *sizes - 1) / *sizes * *sizes;
+    *size = *sizes;
+  });
+}
+
+CUresult cuFuncSetAttribute(CUfunction handle, CUfunction_attribute attribute, int value) {
+  return driver_call(__func__, [&] {
+    require(attribute == CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, CUDA_ERROR_NOT_SUPPORTED,
+            "the attribute is not modelled");
+    const int arch = options().arch;
+    const int most_kib = arch < 80                  ? 64
+                         : arch == 80 || arch == 87 ? 163
+                         : arch < 90 || arch >= 120 ? 99
+                                                    : 227;
+    if (value > most_kib << 10)
+      refuse(CUDA_ERROR_INVALID_VALUE, "a block cannot have so much shared memory");
+    function_handles[handle].most_dynamic_shared = value;
   });
 }
 
@@ -109,8 +135,9 @@ CUresult cuLaunchKernel(CUfunction handle, unsigned grid_x, unsigned grid_y, uns
     const Function& function = function_handles[handle];
     require(function.module->gpu == stream.gpu, CUDA_ERROR_INVALID_HANDLE,
             "the kernel was loaded in another context");
-    require(shared_bytes == 0 && extra == nullptr, CUDA_ERROR_NOT_SUPPORTED,
-            "dynamic shared memory and `extra` are not modelled");
+    require(extra == nullptr, CUDA_ERROR_NOT_SUPPORTED, "`extra` is not modelled");
+    require(shared_bytes <= function.most_dynamic_shared, CUDA_ERROR_INVALID_VALUE,
+            "the launch asks for more shared memory than the kernel's attribute allows");
     const KernelLaunch launch{function.entry,
                               {grid_x, grid_y, grid_z},
                               {block_x, block_y, block_z},

@@ -15,6 +15,7 @@
 #include <string_view>
 #include <vector>
 
+#include "tests/fake_cuda/core/options.h"
 #include "tests/fake_cuda/kernels/translate.h"
 
 namespace fake_cuda {
@@ -92,6 +93,7 @@ std::string encode_cubin(const Program& program) {
 }
 
 std::optional<Program> decode_cubin(const char* image) {
+  if (std::string_view(image).starts_with("// PTX")) return Program{options().arch, image};
   if (std::strcmp(image, cubin_magic.data()) != 0 ||
       std::memcmp(image, cubin_magic.data(), cubin_magic.size()) != 0) {
     return std::nullopt;

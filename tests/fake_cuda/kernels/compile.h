@@ -13,6 +13,7 @@ struct Program {
 
 /// A cubin is the source itself, with a checksum, so that it can be cached like a real one.
 std::string encode_cubin(const Program& program);
+/// CUDA C that starts with `// PTX` stands for PTX.
 std::optional<Program> decode_cubin(const char* image);
 
 struct HostBuild {

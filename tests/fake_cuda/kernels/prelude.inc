@@ -60,8 +60,8 @@ struct FakeCall<kernel, void (*)(Parameters...)> {
   }
   static constexpr auto entry = &invoke<__integer_pack(int{sizeof...(Parameters)})...>;
 };
-#define FAKE_ENTRY(name, ...)                                                                  \
-  extern "C" __attribute__((visibility("default"))) const FakeEntry fake_entry_##name = {      \
+#define FAKE_ENTRY(name, symbol, ...)                                                          \
+  extern "C" __attribute__((visibility("default"))) const FakeEntry fake_entry_##symbol = {    \
       FakeCall<name>::entry, FakeCall<name>::sizes, FAKE_FIRST(__VA_ARGS__, 0), &fake_builtins, \
       __ehdr_start, __bss_start, _end};
 #define FAKE_FIRST(first, ...) (first)
@@ -123,6 +123,8 @@ FAKE_LIBM2(pow) FAKE_LIBM2(fmax) FAKE_LIBM2(fmin) FAKE_LIBM2(copysign)
 FAKE_UNARY(rsqrt, 1 / __builtin_sqrt(x), 1 / __builtin_sqrt(x))
 FAKE_UNARY(sinpi, __builtin_sin(3.141592653589793 * x), __builtin_sin(3.141592653589793 * x))
 FAKE_UNARY(cospi, __builtin_cos(3.141592653589793 * x), __builtin_cos(3.141592653589793 * x))
+// It multiplies by log2(e) first, so its error grows with the argument.
+inline float __expf(float x) { return __builtin_exp2f(x * 1.44269504f); }
 inline float fmaf(float x, float y, float z) { return __builtin_fmaf(x, y, z); }
 inline float fma(float x, float y, float z) { return __builtin_fmaf(x, y, z); }
 inline double fma(double x, double y, double z) { return __builtin_fma(x, y, z); }

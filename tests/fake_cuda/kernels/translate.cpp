@@ -4,6 +4,8 @@
 
 #include <algorithm>
 #include <cctype>
+#include <fstream>
+#include <sstream>
 #include <string_view>
 #include <vector>
 
@@ -73,25 +75,34 @@ std::string ptx_as_call(std::string_view statement) {
   return fmt::format("{}({})", name, arguments);
 }
 
-std::string kernel_entries(std::string_view source) {
-  std::string entries;
-  for (std::size_t at = 0; (at = source.find("extern \"C\" __global__", at)) != nowhere;) {
-    std::string_view bounds = "1024";
+struct FoundKernel {
+  std::string name;
+  std::string bounds = "1024";
+  bool is_plain_c = false;
+
+  /// A real one has the types of the parameters as well.
+  [[nodiscard]] std::string symbol() const {
+    return is_plain_c ? name : fmt::format("_Z{}{}", name.size(), name);
+  }
+};
+
+std::vector<FoundKernel> find_kernels(std::string_view source) {
+  std::vector<FoundKernel> kernels;
+  for (std::size_t at = 0; (at = find_word(source, "__global__", at)) != nowhere;) {
+    FoundKernel kernel{.is_plain_c = source.substr(0, at).ends_with("extern \"C\" ")};
     while (true) {
       const std::size_t end = source.find('(', at);
-      if (end == nowhere) return entries;
+      if (end == nowhere) return kernels;
       std::size_t begin = end;
       while (is_word_character(source[begin - 1])) --begin;
-      const std::string_view word = source.substr(begin, end - begin);
+      kernel.name = source.substr(begin, end - begin);
       const std::string_view inside = take_parenthesised(source, at);
-      if (word != "__launch_bounds__") {
-        entries += fmt::format("FAKE_ENTRY({}, {})\n", word, bounds);
-        break;
-      }
-      bounds = inside;
+      if (kernel.name != "__launch_bounds__") break;
+      kernel.bounds = inside;
     }
+    kernels.push_back(kernel);
   }
-  return entries;
+  return kernels;
 }
 
 }  // namespace
@@ -106,7 +117,38 @@ std::string translate_for_host(std::string source) {
   for (std::size_t at = 0; (at = source.find("static __shared__", at)) != nowhere;) {
     source.erase(at, std::string_view("static ").size());
   }
-  return source + "\n" + kernel_entries(source);
+  // Its size is that of the launch, which is not checked.
+  for (std::size_t at = 0; (at = source.find("extern __shared__", at)) != nowhere;) {
+    source.erase(at, std::string_view("extern ").size());
+    source.insert(source.find("[]", at) + 1, "16384");
+  }
+  for (const FoundKernel& kernel : find_kernels(source))
+    source += fmt::format("\nFAKE_ENTRY({}, {}, {})", kernel.name, kernel.symbol(), kernel.bounds);
+  return source + "\n";
+}
+
+std::string kernel_symbol(const std::string& source, const std::string& name) {
+  const std::vector<FoundKernel> kernels = find_kernels(source);
+  const auto found = std::ranges::find(kernels, name, &FoundKernel::name);
+  return found == kernels.end() ? "" : found->symbol();
+}
+
+std::string with_includes(const std::string& source, const std::string& name,
+                          const std::vector<std::string>& folders) {
+  std::string whole = fmt::format("#line 1 \"{}\"\n", name);
+  std::istringstream lines(source);
+  int number = 1;
+  for (std::string line; std::getline(lines, line); ++number) {
+    std::size_t at = 0;
+    const std::string file = line.starts_with("#include \"")
+                                 ? fmt::format("{}/{}", folders.at(0), take_quoted(line, at))
+                                 : "";
+    if (std::ostringstream text; text << std::ifstream(file).rdbuf())
+      line = fmt::format("{}#line {} \"{}\"", with_includes(text.str(), file, folders), number + 1,
+                         name);
+    whole += line + '\n';
+  }
+  return whole;
 }
 
 }  // namespace fake_cuda

@@ -5,10 +5,10 @@
 #include <thread>
 
 #include "compiler/codegen/source_writer.h"
+#include "runtime/backend/module_cache.h"
 #include "runtime/cuda/cuda_backend.h"
 #include "runtime/cuda/device/attributes.h"
 #include "runtime/cuda/libraries/cublaslt_algorithm.h"
-#include "runtime/cuda/libraries/module_cache.h"
 #include "runtime/cuda/libraries/nvrtc.h"
 
 namespace benchc::cuda {

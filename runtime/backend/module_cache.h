@@ -4,7 +4,7 @@
 #include <functional>
 #include <string>
 
-namespace benchc::cuda {
+namespace benchc {
 
 /// `benchc/kernels` in the user's cache, or empty if there is none.
 std::filesystem::path module_cache_folder();
@@ -14,4 +14,4 @@ std::filesystem::path module_cache_folder();
 std::string cached_module(const std::filesystem::path& folder, const std::string& key,
                           const std::function<std::string()>& compile);
 
-}  // namespace benchc::cuda
+}  // namespace benchc

@@ -1,4 +1,4 @@
-#include "runtime/cuda/libraries/module_cache.h"
+#include "runtime/backend/module_cache.h"
 
 #include <fmt/core.h>
 
@@ -9,7 +9,7 @@
 #include "runtime/backend/cache_folder.h"
 #include "runtime/files/output_file.h"
 
-namespace benchc::cuda {
+namespace benchc {
 namespace {
 
 std::string digest(std::string_view bytes) {
@@ -53,4 +53,4 @@ std::string cached_module(const std::filesystem::path& folder, const std::string
   return module;
 }
 
-}  // namespace benchc::cuda
+}  // namespace benchc

@@ -1,0 +1,30 @@
+#pragma once
+
+// `using kernel(...)`. Everything throws ScriptMistake.
+
+#include <string>
+#include <vector>
+
+#include "compiler/ir/graph.h"
+#include "compiler/ir/own_kernel.h"
+#include "compiler/ops/registry.h"
+
+namespace benchc::elaborate {
+
+const std::vector<OpParameter>& kernel_parameters();
+
+/// From a value for each of those. The file is relative to `folder`.
+OwnKernel expect_kernel(const std::vector<Value>& arguments, const std::string& folder);
+
+/// The tensors among the values, in order, those in lists included.
+std::vector<NodeId> tensors_among(const std::vector<Value>& values);
+
+/// Marks the nodes from `first` on as the body of a kernel, which sees nothing but `arguments` and
+/// gives nothing but `results`. Returns `OwnKernel::has_floor`.
+bool mark_specification(Graph& graph, NodeId first, const std::vector<NodeId>& arguments,
+                        const std::vector<NodeId>& results);
+
+/// The graph in which every function runs as its body.
+Graph without_kernel_calls(const Graph& graph);
+
+}  // namespace benchc::elaborate
