@@ -3,6 +3,7 @@
 
 #include "compiler/ops/composite.h"
 #include "compiler/ops/window.h"
+#include "compiler/target/target.h"
 
 namespace benchc {
 namespace {
@@ -19,6 +20,21 @@ struct AdaptiveWindows {
   /// Two neighbours share an element unless their boundary is a whole number.
   [[nodiscard]] std::int64_t total() const { return from + to - std::gcd(from, to); }
 };
+
+/// The windows repeat with a period, and each of those in a period is a slice.
+Part average_slices(Parts& parts, Part x, std::int64_t dim, AdaptiveWindows windows) {
+  const std::int64_t periods = std::gcd(windows.from, windows.to);
+  Shape shape = x.shape();
+  Shape divided = shape;
+  divided[dim] /= periods;
+  divided.insert(divided.begin() + dim, periods);
+  const Part rows = x.reshaped(divided);
+  std::vector<Value> means;
+  for (std::int64_t at = 0; at < windows.to / periods; ++at)
+    means.push_back({TensorValue{rows.op("narrow", dim + 1, windows.start(at), windows.length(at)).op("mean", dim + 1, true).node()}});
+  shape[dim] = windows.to;
+  return parts.call("concat", {make_list(std::move(means)), {dim + 1}}).reshaped(shape);
+}
 
 Part average_windows(Parts& parts, Part x, std::size_t dim, AdaptiveWindows windows) {
   Shape shape = x.shape();
@@ -57,8 +73,10 @@ NodeId build_adaptive_pool(OpCall& call) {
     if (height == 2 && rows.from % rows.to == 0 && columns.from % columns.to == 0) {
       return images.op("avg_pool2d", Shape{rows.from / rows.to, columns.from / columns.to});
     }
-    return average_windows(parts, average_windows(parts, images, height, rows), height + 1,
-                           columns);
+    constexpr std::int64_t most_slices = 8;
+    const bool slices = target_of(parts.whole().device).starts_kernels_cheaply && rows.to / std::gcd(rows.from, rows.to) <= most_slices;
+    const Part shorter = slices ? average_slices(parts, images, static_cast<std::int64_t>(height), rows) : average_windows(parts, images, height, rows);
+    return average_windows(parts, shorter, height + 1, columns);
   };
   const FlopCounts flop{
       .other = checked_multiply(checked_multiply(planes, rows.total()), columns.total())};

@@ -1,4 +1,5 @@
 #include "compiler/ops/convolution.h"
+#include "compiler/target/target.h"
 
 #include <algorithm>
 
@@ -116,6 +117,17 @@ ConvolutionCall read_convolution(OpCall& call, std::size_t dims) {
   Shape shape = slide_over(call, window, x);
   shape[1] = w.shape[0];
   return {{window, groups}, inputs, {x.dtype, shape}};
+}
+
+bool is_likely_channels_last(const Parts& parts, Part images) {
+  constexpr int most_steps_back = 12;
+  const Graph& graph = parts.graph();
+  if (images.shape().size() != 4 || target_of(parts.whole().device).image_order(images.dtype()) == row_major_order(4)) return false;
+  NodeId id = images.node();
+  for (int step = 0; step < most_steps_back && !graph[id].inputs.empty(); ++step, id = graph[id].inputs[0]) {
+    if (is_kind(graph[id], OpTraits::Kind::product)) return graph[id].op->name() == "conv2d";
+  }
+  return false;
 }
 
 }  // namespace benchc

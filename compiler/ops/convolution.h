@@ -41,6 +41,9 @@ struct FilterPlace {
 double transform_error(Reference& reference, SlidingWindow window, const Index& output,
                        std::int64_t first_channel, FilterPlace filter);
 
+/// Layouts are chosen after ops are decomposed, so this goes by whether a convolution made it.
+bool is_likely_channels_last(const Parts& parts, Part images);
+
 /// Both are of a convolution in one or two dimensions, whose result has the gradient `gradient`.
 Part image_gradient(Parts& parts, const Convolution& settings, Part gradient, Part filters,
                     Shape images);

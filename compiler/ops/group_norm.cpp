@@ -1,8 +1,32 @@
 #include "compiler/ops/composite.h"
 #include "compiler/ops/update.h"
+#include "compiler/target/target.h"
+#include "compiler/ops/convolution.h"
 
 namespace benchc {
 namespace {
+
+/// A group of channels-last images is a few elements of each pixel. So each channel is summed by
+/// itself, across whole pixels, and only those few sums are joined into groups.
+Part normalised_by_channels(Part x, std::int64_t groups, double epsilon) {
+  const Shape shape = x.shape();
+  const Shape grouped{shape[0], groups, shape[1] / groups};
+  const auto mean_of_groups = [&](Part values) {
+    return values.op("mean", Shape{2, 3}).reshaped(grouped).op("mean", -1, true).op("expand", grouped).reshaped({shape[0], shape[1], 1, 1});
+  };
+  const Part mean = mean_of_groups(x);
+  // Subtracting twice costs less than storing the difference.
+  const Part centred = x - mean;
+  const Part scale = (mean_of_groups(centred * centred) + epsilon).op("rsqrt");
+  return (x - mean) * scale;
+}
+
+Part normalised_by_rows(Part images, std::int64_t groups, double epsilon) {
+  const Part x = images.op("reshape", Shape{images.shape()[0], groups, -1});
+  const Part centred = x - x.op("mean", -1, true);
+  const Part scale = ((centred * centred).op("mean", -1, true) + epsilon).op("rsqrt");
+  return (centred * scale).op("reshape", images.shape());
+}
 
 /// `start` begins the PyTorch call, up to its weight.
 NodeId emit_group_norm(OpCall& call, std::int64_t groups, const std::string& start) {
@@ -17,10 +41,9 @@ NodeId emit_group_norm(OpCall& call, std::int64_t groups, const std::string& sta
     const auto per_channel = [&](std::size_t operand) {
       return parts.input(operand).along(1, type.shape.size());
     };
-    const Part x = parts.input(0).op("reshape", Shape{type.shape[0], groups, -1});
-    const Part centred = x - x.op("mean", -1, true);
-    const Part scale = ((centred * centred).op("mean", -1, true) + epsilon).op("rsqrt");
-    Part y = (centred * scale).op("reshape", type.shape);
+    const Part x = parts.input(0);
+    const bool by_channels = groups < type.shape[1] && target_of(parts.whole().device).starts_kernels_cheaply && is_likely_channels_last(parts, x);
+    Part y = (by_channels ? normalised_by_channels : normalised_by_rows)(x, groups, epsilon);
     if (has_weight) y = y * per_channel(1);
     if (has_bias) y = y + per_channel(last);
     // A view cannot take the dtype of the result.

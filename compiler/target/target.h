@@ -26,6 +26,8 @@ struct Target {
   /// Whether a value that only depends on the channel is worth a kernel of its own in each
   /// iteration, rather than being computed for each element.
   bool hoists_channel_values = false;
+  /// Whether several plain loops cost less than one that reads its operands out of order.
+  bool starts_kernels_cheaply = false;
   /// The most bytes that the back end keeps of a kernel's weights, in a layout of its own.
   std::int64_t (*packed_bytes)(const Kernel&) = [](const Kernel&) -> std::int64_t { return 0; };
 

@@ -73,7 +73,7 @@ void BlockedProduct::cut_tasks(const ProductLoad& load) {
     const auto rows = static_cast<double>(extent.rows);
     const auto vectors = static_cast<double>(divide_up(extent.columns, functions_.lanes));
     const auto columns = static_cast<double>(extent.columns);
-    return 200 + (depth + 4) * rows * vectors * (form_.depthwise ? 1 : 0.5) +
+    return 200 + (depth + 4) * rows * vectors * (form_.depthwise && form_.run_length == 1 ? 1 : 0.5) +
            depth * (rows * load.left_cycles + columns * load.right_cycles);
   };
   threads_ = useful_threads(static_cast<double>(load.count) * cycles(load.extent), threads_);

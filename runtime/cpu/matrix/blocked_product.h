@@ -16,6 +16,7 @@ struct ProductForm {
   /// As in Product.
   std::vector<std::int64_t> run_offsets{0};
   std::int64_t run_length = 1;
+  /// Each group of `run_length` columns reads its own part of the left matrix.
   bool depthwise = false;
 };
 

@@ -37,4 +37,7 @@ std::unique_ptr<Launch> prepare_then_epilogue(Prepare* prepare_product, const Ke
                                               const Operands& operands, const Context& context,
                                               const LibraryEpilogue& part = {});
 
+/// Whether a convolution has groups so narrow that the direct kernel takes several side by side.
+bool has_thin_groups(const Kernel& kernel);
+
 }  // namespace benchc::cpu

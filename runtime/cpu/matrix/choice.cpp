@@ -50,7 +50,8 @@ bool suits_onednn_sgemm(const Kernel& kernel) {
 /// adds a residual apart.
 bool suits_onednn_conv(const Kernel& kernel) {
   const auto& conv = std::get<ConvKernel>(kernel.operation);
-  if (has_narrow_instructions(kernel.inputs[0].dtype) || conv.groups > 1) return true;
+  if (has_narrow_instructions(kernel.inputs[0].dtype)) return true;
+  if (conv.groups > 1) return !has_thin_groups(kernel);
   const Shape& filters = kernel.inputs[1].shape;
   const bool shallow = filters[1] * filters[2] * filters[3] < 64;
   return (shallow || conv.padding != Pair{0, 0}) && !library_part(kernel).residual;
@@ -88,9 +89,9 @@ std::unique_ptr<Launch> prepare_conv_gradient(const Kernel& kernel, const Operan
   std::vector<Prepare*> candidates{is_of_images ? prepare_image_products : prepare_filter_products,
                                    prepare_onednn_conv_gradient};
   // With few channels in each group, no matrix is wide enough for our products.
-  const bool has_thin_groups =
+  const bool is_thin =
       conv.groups > 1 && ConvTensors(conv, kernel.inputs, kernel.output()).filters.shape[1] < 8;
-  if (has_narrow_instructions(kernel.output().dtype) || has_thin_groups)
+  if (has_narrow_instructions(kernel.output().dtype) || is_thin)
     std::swap(candidates[0], candidates[1]);
   if (is_of_images) candidates.insert(candidates.begin(), prepare_winograd_image_gradient);
   return choose_candidate(candidates, kernel, operands, context);

@@ -1,3 +1,8 @@
+// On x86, GCC interleaves independent chains of instructions only if it is asked to.
+#ifndef __clang__
+#pragma GCC optimize("schedule-insns", "sched-pressure")
+#endif
+
 #include "runtime/cpu/simd/block.h"
 #include "runtime/cpu/simd/rare_function.h"
 #include "runtime/cpu/simd/targets.h"

@@ -50,6 +50,22 @@ HWY_INLINE void stream_row(T* results, std::int64_t count, const Value& value) {
   write_few(at, count);
 }
 
+/// A function such as `exp` is one long chain of instructions, and a processor overlaps too few of
+/// those by itself. Returns how many elements it wrote.
+template <class T, class Value>
+HWY_INLINE std::int64_t write_interleaved(T* results, std::int64_t count, const Value& value) {
+  constexpr int chains = 4;
+  std::int64_t first = 0;
+  for (; is_avx && first + chains * lanes<T> <= count; first += chains * lanes<T>) {
+    Vector<T> values[chains];
+#pragma GCC unroll 4
+    for (int chain = 0; chain < chains; ++chain) values[chain] = value(Lanes<T, true>{first + chain * lanes<T>, lanes<T>});
+#pragma GCC unroll 4
+    for (int chain = 0; chain < chains; ++chain) hn::StoreU(values[chain], Tag<T>(), results + first + chain * lanes<T>);
+  }
+  return first;
+}
+
 template <class Function, class T, bool streams>
 void apply_to_block(Extent extent, const Plane& output, const BlockOperands& operands) {
   constexpr int arity = Function::arity;
@@ -67,7 +83,8 @@ void apply_to_block(Extent extent, const Plane& output, const BlockOperands& ope
       if constexpr (streams) {
         stream_row(results, extent.columns, value);
       } else {
-        for_each_vector<T>(0, extent.columns,
+        const std::int64_t done = arity == 1 ? write_interleaved(results, extent.columns, value) : 0;
+        for_each_vector<T>(done, extent.columns,
                            [&](auto at) BENCHC_SIMD_LAMBDA { at.write(value(at), results); });
       }
     }

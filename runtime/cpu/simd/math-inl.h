@@ -105,21 +105,23 @@ HWY_INLINE V take_out_powers_of_two(V& x) {
   return whole;
 }
 
+/// For what `take_out_powers_of_two` leaves.
+template <class V>
+HWY_INLINE V small_exponential(V r) {
+  if constexpr (is_single<V>) {
+    return polynomial(r, 1, 0.999999707, 0.499991483, 0.166676376, 0.0418981014, 0.00829028407);
+  } else {
+    return polynomial(r, 1, 1, 1. / 2, 1. / 6, 1. / 24, 1. / 120, 1. / 720, 1. / 5040, 1. / 40320,
+                      1. / 362880, 1. / 3628800, 1. / 39916800, 1. / 479001600, 1. / 6227020800);
+  }
+}
+
 template <class V>
 HWY_INLINE V exponential(V x) {
   constexpr double limit = is_single<V> ? 105 : 750;
   V r = at_most(at_least(x, splat<V>(-limit)), splat<V>(limit));
   const V whole = take_out_powers_of_two(r);
-  if constexpr (is_single<V>) {
-    return times_power_of_two(
-        polynomial(r, 1, 0.999999707, 0.499991483, 0.166676376, 0.0418981014, 0.00829028407),
-        whole);
-  } else {
-    return times_power_of_two(
-        polynomial(r, 1, 1, 1. / 2, 1. / 6, 1. / 24, 1. / 120, 1. / 720, 1. / 5040, 1. / 40320,
-                   1. / 362880, 1. / 3628800, 1. / 39916800, 1. / 479001600, 1. / 6227020800),
-        whole);
-  }
+  return times_power_of_two(small_exponential(r), whole);
 }
 
 template <class V>
@@ -148,7 +150,13 @@ HWY_INLINE V hyperbolic_tangent(V x) {
 /// `numerator * sigmoid(x)`.
 template <class V>
 HWY_INLINE V times_logistic(V numerator, V x) {
-  return numerator / (splat<V>(1) + exponential(hn::Neg(x)));
+  // Beside 1, an exponential need not be subnormal. It is taken at half its size, so that one power
+  // of two reaches to where it overflows.
+  V r = at_most(at_least(hn::Neg(x), splat<V>(-60)), splat<V>(is_single<V> ? 89.5 : 710.5));
+  const V half = splat<V>(0.5);
+  const V whole = take_out_powers_of_two(r) - splat<V>(1);
+  const V doubled = hn::MulAdd(small_exponential(r), power_of_two(whole), half);
+  return numerator / (doubled + doubled);
 }
 
 template <class V>

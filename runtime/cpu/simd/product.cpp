@@ -174,12 +174,99 @@ void multiply_depthwise(const Product& product) {
   for (; top < product.extent.rows; ++top) depthwise_rows<T, 1>(product, top);
 }
 
+/// Elements in the 16 bytes within which a vector's lanes can be shuffled cheaply.
+template <class T>
+constexpr int block_lanes = 16 / sizeof(T);
+
+template <class T>
+bool takes_groups_of(std::int64_t columns) {
+  const bool fills_vectors = columns % lanes<T> == 0 && panel_vectors * lanes<T> % columns == 0;
+  return lanes<T> > 1 && (columns == block_lanes<T> || fills_vectors);
+}
+
+/// Multiplies `lane` of each of the blocks at `from`, and then the later lanes.
+template <class T, int lane, int rows>
+HWY_INLINE void add_block_products(const T* const (&left)[rows], std::int64_t from, const T* right,
+                                   std::int64_t right_stride, Vector<T> (&sums)[rows]) {
+  if constexpr (lane < block_lanes<T> && lanes<T> > 1) {
+    const Vector<T> factor = hn::LoadU(Tag<T>(), right + lane * right_stride);
+#pragma GCC unroll 8
+    for (int row = 0; row < rows; ++row)
+      sums[row] = hn::MulAdd(hn::Broadcast<lane>(hn::LoadU(Tag<T>(), left[row] + from)), factor, sums[row]);
+    add_block_products<T, lane + 1>(left, from, right, right_stride, sums);
+  }
+}
+
+template <class T, int rows, int vectors>
+HWY_NOINLINE void grouped_rows(const Product& product, std::int64_t top, std::int64_t column) {
+  const Tag<T> d;
+  const std::int64_t width = product.run_length;
+  Vector<T> sums[vectors][rows];
+  const T* left[rows];
+#pragma GCC unroll 8
+  for (int row = 0; row < rows; ++row) {
+    left[row] = elements<T>(product.left) + product.row_offsets[top + row] + column / width * width;
+#pragma GCC unroll 2
+    for (int vector = 0; vector < vectors; ++vector) sums[vector][row] = hn::Zero(d);
+  }
+  const T* right = elements<T>(product.right.data) + column;
+  const std::int64_t stride = product.right.row_stride;
+  for (const std::int64_t run : product.run_offsets) {
+    if (width == block_lanes<T>) {
+#pragma GCC unroll 2
+      for (int vector = 0; vector < vectors; ++vector)
+        add_block_products<T, 0>(left, run + vector * lanes<T>, right + vector * lanes<T>, stride, sums[vector]);
+    } else if (width == lanes<T>) {
+#pragma GCC unroll 8
+      for (int term = 0; term < lanes<T>; ++term) {
+#pragma GCC unroll 2
+        for (int vector = 0; vector < vectors; ++vector) {
+          const Vector<T> factor = hn::LoadU(d, right + term * stride + vector * lanes<T>);
+#pragma GCC unroll 8
+          for (int row = 0; row < rows; ++row)
+            sums[vector][row] = hn::MulAdd(hn::Set(d, left[row][run + vector * lanes<T> + term]), factor, sums[vector][row]);
+        }
+      }
+    } else {
+#pragma GCC unroll 4
+      for (std::int64_t term = 0; term < width; ++term) {
+#pragma GCC unroll 8
+        for (int row = 0; row < rows; ++row) {
+          const Vector<T> value = hn::Set(d, left[row][run + term]);
+#pragma GCC unroll 2
+          for (int vector = 0; vector < vectors; ++vector)
+            sums[vector][row] = hn::MulAdd(value, hn::LoadU(d, right + term * stride + vector * lanes<T>), sums[vector][row]);
+        }
+      }
+    }
+    right += width * stride;
+  }
+#pragma GCC unroll 2
+  for (int vector = 0; vector < vectors; ++vector)
+    finish_sums<T>(product, top, Lanes<T, true>{column + vector * lanes<T>, lanes<T>}, sums[vector]);
+}
+
+template <class T, int vectors>
+void grouped_columns(const Product& product, std::int64_t column) {
+  std::int64_t top = 0;
+  for (; top + tile_height <= product.extent.rows; top += tile_height) grouped_rows<T, tile_height, vectors>(product, top, column);
+  for (; top + 2 <= product.extent.rows; top += 2) grouped_rows<T, 2, vectors>(product, top, column);
+  if (top < product.extent.rows) grouped_rows<T, 1, vectors>(product, top, column);
+}
+
+template <class T>
+void multiply_groups(const Product& product) {
+  std::int64_t column = 0;
+  for (; column + 2 * lanes<T> <= product.extent.columns; column += 2 * lanes<T>) grouped_columns<T, 2>(product, column);
+  if (column < product.extent.columns) grouped_columns<T, 1>(product, column);
+}
+
 }  // namespace
 
 ProductFunctions select_product_functions(DType arithmetic) {
   return visit_arithmetic(arithmetic, []<class T>(T) {
     return ProductFunctions{lanes<T>, panel_vectors * lanes<T>, tile_height,
-                            multiply_panel<T, panel_vectors>, multiply_depthwise<T>};
+                            multiply_panel<T, panel_vectors>, multiply_depthwise<T>, multiply_groups<T>, takes_groups_of<T>};
   });
 }
 

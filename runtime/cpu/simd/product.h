@@ -52,6 +52,10 @@ struct ProductFunctions {
   /// Each column by itself: the runs are as long as the output is wide, which has no limit, and
   /// each is multiplied by one row of `right`.
   void (*depthwise)(const Product& product) = nullptr;
+  /// The same for groups of `run_length` columns, each of which multiplies its own part of a run.
+  /// There is one panel of whole vectors, and `takes_groups_of` must allow the length.
+  void (*grouped)(const Product& product) = nullptr;
+  bool (*takes_groups_of)(std::int64_t columns) = nullptr;
 };
 
 ProductFunctions product_functions(DType arithmetic);
