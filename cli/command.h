@@ -47,11 +47,13 @@ struct Command {
 
 Command run_command();
 Command check_command();
+Command estimate_command();
 Command plan_command();
 Command devices_command();
 Command selftest_command();
 Command report_command();
 Command compare_command();
+Command ab_command();
 Command import_command();
 Command export_command();
 

@@ -55,6 +55,14 @@ std::vector<Option> OutputOptions::result_options() {
   return all;
 }
 
+std::vector<Option> OutputOptions::timed_options() {
+  std::vector<Option> all = result_options();
+  all.push_back(
+      {"--sort", "KEY", "List each benchmark's best cases first", &order.sort, sort_keys()});
+  all.push_back({"--top", "N", "List only each benchmark's N best cases", &order.top});
+  return all;
+}
+
 Destinations::Destinations(const OutputOptions& options, const Machine& machine,
                            const InputFiles& inputs)
     : format_(find_format(options.format.empty() ? "table" : options.format)) {

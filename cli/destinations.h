@@ -16,11 +16,14 @@ struct OutputOptions {
   std::vector<std::string> files;
   bool quiet = false;
   bool all_steps = false;
+  RowOrder order;
 
   /// `--format`, `--out` and `--quiet`. They point into this object, which must stay where it is.
   std::vector<Option> options();
   /// The same and `--all-steps`, for a command that shows results.
   std::vector<Option> result_options();
+  /// The same, `--sort` and `--top`, for one that shows times.
+  std::vector<Option> timed_options();
 };
 
 /// Standard output and the `--out` files, each with its format.

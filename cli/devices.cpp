@@ -63,10 +63,14 @@ bool print_device(Device device, bool measure) {
   try {
     const DeviceInfo info = device.is_cpu() ? cpu::describe() : cuda::describe(device.index);
     print_device_facts(info);
-    const MeasuredPeaks peaks = measure ? measure_peaks(info) : load_measured_peaks(info);
+    const MeasuredPeaks earlier = load_measured_peaks(info);
+    MeasuredPeaks peaks = measure ? measure_peaks(info) : earlier;
+    const bool kept_earlier = keep_higher_peaks(peaks, earlier);
     print_device_peaks(info, peaks);
     if (measure) save_measured_peaks(info, peaks);
-    if (peaks.disturbed) {
+    if (kept_earlier) {
+      print_notice("note", "where an earlier measurement found a higher peak, that one is kept");
+    } else if (peaks.disturbed) {
       print_notice("warning",
                    "other work competed for the cores, so these peaks are too low; measure again "
                    "when the machine is idle [busy-device]");

@@ -8,6 +8,7 @@
 #include <csignal>
 #include <cstdlib>
 #include <fstream>
+#include <sstream>
 
 #include "runtime/files/child_process.h"
 #include "runtime/result/result_file.h"
@@ -37,12 +38,15 @@ CaseOutcome execute_isolated(const Case& bench_case, const RunOptions& options,
   const MemoryFile order(as_text({.scripts = run.scripts}));
   const MemoryFile result;
   const MemoryFile trace;
+  std::string task = fmt::format("{}={}", order_variable, bench_case.number);
+  if (const std::optional<SearchTiming>& timing = options.search_timing)
+    task += fmt::format(" {} {:d}", timing->seconds, timing->is_final);
   options.ready_to_time();
   // What a kernel prints must not land in the report.
   const ChildEnding ending = run_child(
       {own_arguments(),
        {order.descriptor(), STDERR_FILENO, STDERR_FILENO, result.descriptor(), trace.descriptor()},
-       {fmt::format("{}={}", order_variable, bench_case.number)},
+       {task},
        options.interrupted});
   CaseOutcome outcome{.result = summarize_case(bench_case)};
   if (result.content().empty()) {
@@ -62,9 +66,12 @@ CaseOutcome execute_isolated(const Case& bench_case, const RunOptions& options,
 }
 
 std::optional<CaseOrder> take_case_order() {
-  const char* const number = std::getenv(order_variable);
-  if (number == nullptr) return std::nullopt;
-  CaseOrder order{std::stoul(number)};
+  const char* const task = std::getenv(order_variable);
+  if (task == nullptr) return std::nullopt;
+  CaseOrder order;
+  SearchTiming timing;
+  if (std::istringstream(task) >> order.number >> timing.seconds >> timing.is_final)
+    order.search_timing = timing;
   unsetenv(order_variable);
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   const std::vector<RunResult> given = read_results({"-"});
@@ -73,20 +80,17 @@ std::optional<CaseOrder> take_case_order() {
   return order;
 }
 
-void fulfil(const CaseOrder& order, const CaseSet& cases, const RunOptions& options) {
-  cases.for_each([&](const Case& each) {
-    if (each.number != order.number) return true;
-    CaseOutcome outcome = execute_case(each, options);
-    if (options.interrupted() && !outcome.result.measurement) return false;
-    RunResult run{.cases = {std::move(outcome.result)}};
-    run.machine.devices = std::move(outcome.devices);
-    write_all(trace_descriptor,
-              {reinterpret_cast<const char*>(outcome.trace.data()),
-               outcome.trace.size() * sizeof(TraceEvent)},
-              {});
-    write_all(result_descriptor, as_text(run), {});
-    return false;
-  });
+void fulfil(const CaseOrder& order, const CaseSet& cases, RunOptions options) {
+  options.search_timing = order.search_timing;
+  CaseOutcome outcome = execute_case(cases.at(order.number), options);
+  if (options.interrupted() && !outcome.result.measurement) return;
+  RunResult run{.cases = {std::move(outcome.result)}};
+  run.machine.devices = std::move(outcome.devices);
+  write_all(trace_descriptor,
+            {reinterpret_cast<const char*>(outcome.trace.data()),
+             outcome.trace.size() * sizeof(TraceEvent)},
+            {});
+  write_all(result_descriptor, as_text(run), {});
 }
 
 }  // namespace benchc::cli

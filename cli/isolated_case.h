@@ -16,12 +16,13 @@ CaseOutcome execute_isolated(const Case& bench_case, const RunOptions& options,
 
 struct CaseOrder {
   std::size_t number = 0;
+  std::optional<SearchTiming> search_timing;
   std::vector<dsl::Source> sources;
 };
 
 /// It is absent unless this process was started to run one case.
 std::optional<CaseOrder> take_case_order();
 /// Runs the case, and hands its outcome back.
-void fulfil(const CaseOrder& order, const CaseSet& cases, const RunOptions& options);
+void fulfil(const CaseOrder& order, const CaseSet& cases, RunOptions options);
 
 }  // namespace benchc::cli

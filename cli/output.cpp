@@ -49,7 +49,8 @@ void print_first_warnings(Runs runs) {
 Output::Output(const OutputOptions& options, const Machine& machine, const InputFiles& inputs)
     : destinations_(options, machine, inputs),
       quiet_(options.quiet),
-      all_steps_(options.all_steps) {}
+      all_steps_(options.all_steps),
+      order_(options.order) {}
 
 void Output::case_finished(const RunResult& run) {
   const Entry entry{&run, &run.cases.back()};
@@ -60,7 +61,7 @@ void Output::case_finished(const RunResult& run) {
 
   save_budget_.spend_on([&] {
     destinations_.save_draft([&](const Format& format, bool, const TextSink& sink) {
-      format.write({&run, 1}, {.all_steps = all_steps_}, sink);
+      format.write({&run, 1}, {.all_steps = all_steps_, .order = order_}, sink);
     });
   });
 }
@@ -96,7 +97,8 @@ int Output::finish_saved(std::vector<RunResult> runs) {
 int Output::publish(Runs runs, bool saved) {
   const bool all_saved =
       destinations_.publish([&](const Format& format, bool color, const TextSink& sink) {
-        format.write(runs, {.color = color, .saved = saved, .all_steps = all_steps_}, sink);
+        format.write(
+            runs, {.color = color, .saved = saved, .all_steps = all_steps_, .order = order_}, sink);
       });
   const std::vector<Entry> entries = all_entries(runs);
   const auto any_is = [&](Status status) {

@@ -34,6 +34,7 @@ class Output {
   Destinations destinations_;
   bool quiet_ = false;
   bool all_steps_ = false;
+  RowOrder order_;
   SteadyClock clock_;
   SaveBudget save_budget_{clock_};
 };

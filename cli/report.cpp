@@ -2,6 +2,7 @@
 
 #include "cli/command.h"
 #include "cli/output.h"
+#include "cli/peak_option.h"
 #include "runtime/result/origin.h"
 #include "runtime/result/result_file.h"
 
@@ -10,11 +11,14 @@ namespace {
 
 struct ReportFlags {
   std::vector<std::string> results;
+  std::vector<std::string> peaks;
   OutputOptions output;
 };
 
 int report_results(const ReportFlags& flags) {
+  const PeakOverrides peaks = parse_peaks(flags.peaks);
   std::vector<RunResult> runs = read_results(flags.results);
+  for (RunResult& run : runs) override_peaks(run, peaks);
   InputFiles inputs;
   for (const std::string& path : flags.results) inputs.add(path, "result");
   Output output(flags.output, this_machine(), inputs);
@@ -25,7 +29,8 @@ int report_results(const ReportFlags& flags) {
 
 Command report_command() {
   const auto flags = std::make_shared<ReportFlags>();
-  std::vector<Option> options = flags->output.result_options();
+  std::vector<Option> options = flags->output.timed_options();
+  options.push_back(peak_option(flags->peaks));
   options.push_back({.name = "RESULT",
                      .help = "JSON files saved by run or check; - is standard input",
                      .target = &flags->results,

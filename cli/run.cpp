@@ -8,10 +8,11 @@
 #include "cli/isolated_case.h"
 #include "cli/output.h"
 #include "cli/output_path.h"
+#include "cli/peak_option.h"
 #include "cli/progress_bar.h"
 #include "cli/run_signals.h"
 #include "cli/script_options.h"
-#include "runtime/analysis/peaks.h"
+#include "compiler/elaborate/setting_list.h"
 #include "runtime/cpu/cpu_backend.h"
 #include "runtime/files/output_file.h"
 #include "runtime/result/entry.h"
@@ -19,6 +20,7 @@
 #include "runtime/session/driver_start.h"
 #include "runtime/session/measure_peaks.h"
 #include "runtime/session/run_cases.h"
+#include "runtime/session/search.h"
 
 namespace benchc::cli {
 namespace {
@@ -31,6 +33,7 @@ struct RunFlags {
   bool allow_code = false;
   bool profile = false;
   bool parallel = false;
+  std::optional<std::string> search;
   std::optional<std::string> trace_path;
   std::optional<std::string> save_folder;
   std::vector<std::string> peaks;
@@ -46,9 +49,10 @@ struct RunFlags {
         {"--trace", "FILE", "Write the profiled steps as a Chrome or Perfetto trace", &trace_path},
         {"--save", "DIR", "Write a single case's inputs and outputs as .npy files", &save_folder},
         {"--parallel", "", "Load every GPU at once", &parallel},
-        {"--peak", "KEY=RATE", "Set a peak: bf16=989TFLOPS, bandwidth=3.35TB/s", &peaks},
+        {"--search", "TIME", "Find the sweep's ten highest rates within this time", &search},
+        peak_option(peaks),
         hang_timeout_option(hang_seconds)};
-    for (const std::vector<Option>& more : {own, output.result_options()}) {
+    for (const std::vector<Option>& more : {own, output.timed_options()}) {
       all.insert(all.end(), more.begin(), more.end());
     }
     return all;
@@ -61,17 +65,24 @@ RunOptions make_run_options(const RunFlags& flags) {
                      .allow_code = flags.allow_code,
                      .profile = flags.profile,
                      .trace = flags.trace_path.has_value(),
+                     .peaks = parse_peaks(flags.peaks),
                      .hang_seconds = flags.hang_seconds,
                      .interrupted = was_asked_to_stop};
-  for (const std::string& text : flags.peaks) {
-    if (add_peak_override(options.peaks, text)) continue;
-    throw UsageError(
-        fmt::format("--peak needs a dtype or 'bandwidth' and a rate, as in bf16=989TFLOPS or "
-                    "bandwidth=3.35TB/s, found '{}'",
-                    text));
-  }
   check_hang_timeout(options);
   return options;
+}
+
+std::optional<double> search_seconds(const RunFlags& flags) {
+  if (!flags.search) return std::nullopt;
+  if (flags.parallel || flags.trace_path || flags.save_folder)
+    throw UsageError("--search cannot be combined with --parallel, --trace or --save");
+  for (const SettingOverride& flag : flags.scripts.elaborate_options().settings) {
+    for (const char* key : {"iterations", "duration", "work", "warmup", "repeat"}) {
+      if (flag.key == key)
+        throw UsageError("--search shares out the time itself, so leave out --" + flag.key);
+    }
+  }
+  return parse_duration("--search", *flags.search);
 }
 
 LoadedScripts load_run_cases(const RunFlags& flags, std::vector<dsl::Source> sources) {
@@ -145,6 +156,8 @@ bool write_trace_file(const std::string& path, const RunLog& log) {
 
 int run_benchmarks(const RunFlags& flags) {
   RunOptions options = make_run_options(flags);
+  const double start = options.clock->now();
+  const std::optional<double> search = search_seconds(flags);
   const std::optional<CaseOrder> order = take_case_order();
   const LoadedScripts scripts =
       load_run_cases(flags, order ? order->sources : flags.scripts.read_sources());
@@ -165,7 +178,8 @@ int run_benchmarks(const RunFlags& flags) {
   // If the program is killed before the end, the saved files must say that they are not whole.
   log.result().interrupted = true;
   catch_stop_signals();
-  ProgressBar bar(cases.size(), flags.output.quiet);
+  ProgressBar bar(search ? std::min(cases.size(), search_finalists) : cases.size(),
+                  flags.output.quiet);
   options.show_progress = [&](const Progress& progress) { bar.show(progress); };
   const auto announce = [&](const Case& next) {
     bar.start_case(log.result().cases.size(),
@@ -181,8 +195,12 @@ int run_benchmarks(const RunFlags& flags) {
   };
   bool out_of_memory = false;
   try {
-    (flags.parallel ? run_in_parallel : run_in_sequence)(cases, options,
-                                                         {announce, report_case, execute}, log);
+    const RunObserver observer{announce, report_case, execute};
+    if (search) {
+      run_search(cases, *search - (options.clock->now() - start), options, observer, log);
+    } else {
+      (flags.parallel ? run_in_parallel : run_in_sequence)(cases, options, observer, log);
+    }
   } catch (const std::bad_alloc&) {
     out_of_memory = true;
   }
@@ -210,6 +228,7 @@ Command run_command() {
                        "benchc run -e 'tensor a, b: f32[2048, 2048]; c = a @ b'",
                        "benchc run examples/speed.bench --set n=1024,4096 --out results.json",
                        "benchc run examples/resnet18.bench --profile",
+                       "benchc run examples/peak.bench --search 60s",
                        "benchc run examples/speed.bench --parallel --duration 10min"},
           .options = flags->options(),
           .run = [flags] { return run_benchmarks(*flags); }};

@@ -70,6 +70,16 @@ bool CaseWalker::for_each(const std::function<bool(CaseState&)>& visit) {
   return walk(benchmark_.size(), visit);
 }
 
+void CaseWalker::visit_one(std::span<const std::uint32_t> rows,
+                           const std::function<void(CaseState&)>& visit) {
+  given_rows_ = rows;
+  walk(benchmark_.size(), [&](CaseState& state) {
+    visit(state);
+    return false;
+  });
+  given_rows_ = {};
+}
+
 bool CaseWalker::walk(std::size_t end, const std::function<bool(CaseState&)>& visit) {
   CaseState state{Interpreter(options_, *benchmark_.script)};
   if (benchmark_.body != nullptr) state.interpreter.forbid_ops();
@@ -117,7 +127,12 @@ void CaseWalker::step(CaseState& state) {
     if (!skipped) throw;
   }
   if (!rows) return;
-  if (rows->list->size() > 1) {
+  const bool has_choice = rows->list->size() > 1;
+  if (has_choice && !given_rows_.empty()) {
+    take_row(state, *rows, given_rows_[state.rows.size()]);
+    return;
+  }
+  if (has_choice) {
     // Each open fork doubles the cases, unless later sweeps shrink to make up for it.
     if (forks_.size() == dsl::max_nesting) {
       throw dsl::render_error(*benchmark_.script->source, {statement.location, too_many_cases});
@@ -166,6 +181,7 @@ void CaseWalker::take_row(CaseState& state, const Rows& rows, std::size_t row) c
   const std::size_t index = state.next_statement - 1;
   const auto& sweep = std::get<dsl::Sweep>(benchmark_[index].form);
   const bool swept = !sweep.is_param || rows.list->size() > 1;
+  if (rows.list->size() > 1) state.rows.push_back(static_cast<std::uint32_t>(row));
   for (std::size_t i = 0; i < sweep.names.size(); ++i) {
     const auto item_of = [&](const Value& whole) {
       return sweep.names.size() == 1 ? whole : (**whole.get_if<List>())[i];

@@ -1,9 +1,11 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string_view>
 #include <vector>
 
@@ -31,6 +33,8 @@ struct ChosenValue {
 struct CaseState {
   Interpreter interpreter;
   std::vector<ChosenValue> chosen;
+  /// The row that it took of each sweep that has several.
+  std::vector<std::uint32_t> rows;
   std::size_t next_statement = 0;
   /// The top level as it was where the benchmark stands in the file.
   std::shared_ptr<const Scopes> scopes_at_bench;
@@ -50,6 +54,9 @@ class CaseWalker {
   /// Hands over each case that has run to its end. Returns false as soon as `visit` does. A
   /// dsl::Diagnostic that `visit` throws is reported like the script's own.
   bool for_each(const std::function<bool(CaseState&)>& visit);
+
+  /// The one case that `for_each` gave with these `CaseState::rows`.
+  void visit_one(std::span<const std::uint32_t> rows, const std::function<void(CaseState&)>& visit);
 
  private:
   struct Rows {
@@ -75,6 +82,8 @@ class CaseWalker {
   const ElaborateOptions& options_;
   const Overrides& overrides_;
   std::vector<Fork> forks_;
+  /// While it is not empty, sweeps take these rows and do not fork.
+  std::span<const std::uint32_t> given_rows_;
 };
 
 }  // namespace benchc::elaborate

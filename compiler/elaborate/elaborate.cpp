@@ -57,6 +57,9 @@ struct CaseSet::State {
   /// What `auto` is in each of the cases that this one becomes.
   [[nodiscard]] std::vector<Device> devices_for(const Case& draft, bool on_all_devices) const;
   void check_cases(const Benchmark& benchmark);
+  /// Hands over the case on each of its devices, until `visit` returns false.
+  bool place_case(std::size_t benchmark, CaseState& state,
+                  const std::function<bool(Case)>& visit) const;
 
   std::vector<dsl::Source> sources;
   ElaborateOptions options;
@@ -65,7 +68,8 @@ struct CaseSet::State {
   std::vector<Benchmark> benchmarks;
   /// One for each benchmark.
   std::vector<elaborate::Baselines> baselines;
-  std::size_t case_count = 0;
+  /// One for each case.
+  std::vector<std::vector<std::uint32_t>> coordinates;
   bool runs_kernels = false;
 };
 
@@ -127,8 +131,13 @@ void CaseSet::State::check_cases(const Benchmark& benchmark) {
     runs_kernels = runs_kernels || (!draft.skip_reason && draft.settings.time.strict &&
                                     *draft.settings.plan.kernels);
     const elaborate::SettingsBuilder& settings = state.interpreter.draft().settings;
-    case_count += devices_for(draft, settings.on_all_devices()).size();
-    if (case_count > elaborate::max_cases) {
+    const std::size_t devices = devices_for(draft, settings.on_all_devices()).size();
+    for (std::uint32_t device = 0; device < devices; ++device) {
+      std::vector<std::uint32_t>& place = coordinates.emplace_back(state.rows);
+      place.insert(place.begin(), static_cast<std::uint32_t>(baselines.size() - 1));
+      place.push_back(device);
+    }
+    if (coordinates.size() > elaborate::max_cases) {
       throw dsl::Diagnostic(benchmark.location, elaborate::too_many_cases);
     }
     try {
@@ -169,36 +178,63 @@ CaseSet::CaseSet(CaseSet&&) noexcept = default;
 CaseSet& CaseSet::operator=(CaseSet&&) noexcept = default;
 CaseSet::~CaseSet() = default;
 
-std::size_t CaseSet::size() const { return state_->case_count; }
+std::size_t CaseSet::size() const { return state_->coordinates.size(); }
 const std::vector<dsl::Source>& CaseSet::sources() const { return state_->sources; }
 
 bool CaseSet::runs_own_kernels() const { return state_->runs_kernels; }
 
+const std::vector<std::vector<std::uint32_t>>& CaseSet::coordinates() const {
+  return state_->coordinates;
+}
+
+bool CaseSet::State::place_case(std::size_t benchmark, CaseState& state,
+                                const std::function<bool(Case)>& visit) const {
+  const auto visit_on = [&](Case bench_case, Device device) {
+    bench_case.settings.plan.device = device;
+    elaborate::resolve_auto(bench_case.graph, device);
+    return visit(std::move(bench_case));
+  };
+  Case draft = finish_case(benchmarks[benchmark], state);
+  if (draft.settings.report.baseline && !draft.skip_reason) {
+    draft.baseline_params =
+        baselines[benchmark].params_for(state.chosen, *draft.settings.report.baseline);
+  }
+  const std::vector<Device> devices =
+      devices_for(draft, state.interpreter.draft().settings.on_all_devices());
+  for (std::size_t i = 0; i + 1 < devices.size(); ++i) {
+    if (!visit_on(draft, devices[i])) return false;
+  }
+  return visit_on(std::move(draft), devices.back());
+}
+
 void CaseSet::for_each(const std::function<bool(Case)>& visit) const {
   std::size_t number = 0;
+  const auto visit_next = [&](Case bench_case) {
+    bench_case.number = number++;
+    return visit(std::move(bench_case));
+  };
   for (std::size_t index = 0; index < state_->benchmarks.size(); ++index) {
-    const Benchmark& benchmark = state_->benchmarks[index];
-    const auto visit_on = [&](Case bench_case, Device device) {
-      bench_case.number = number++;
-      bench_case.settings.plan.device = device;
-      elaborate::resolve_auto(bench_case.graph, device);
-      return visit(std::move(bench_case));
-    };
+    CaseWalker walker(state_->benchmarks[index], state_->options, state_->overrides);
     const auto visit_state = [&](CaseState& state) {
-      Case draft = state_->finish_case(benchmark, state);
-      if (draft.settings.report.baseline && !draft.skip_reason) {
-        draft.baseline_params =
-            state_->baselines[index].params_for(state.chosen, *draft.settings.report.baseline);
-      }
-      const std::vector<Device> devices =
-          state_->devices_for(draft, state.interpreter.draft().settings.on_all_devices());
-      for (std::size_t i = 0; i + 1 < devices.size(); ++i) {
-        if (!visit_on(draft, devices[i])) return false;
-      }
-      return visit_on(std::move(draft), devices.back());
+      return state_->place_case(index, state, visit_next);
     };
-    if (!CaseWalker(benchmark, state_->options, state_->overrides).for_each(visit_state)) return;
+    if (!walker.for_each(visit_state)) return;
   }
+}
+
+Case CaseSet::at(std::size_t number) const {
+  const std::span<const std::uint32_t> place = state_->coordinates.at(number);
+  Case found;
+  std::uint32_t device = 0;
+  const auto keep = [&](Case bench_case) {
+    found = std::move(bench_case);
+    return device++ < place.back();
+  };
+  CaseWalker(state_->benchmarks[place.front()], state_->options, state_->overrides)
+      .visit_one(place.subspan(1, place.size() - 2),
+                 [&](CaseState& state) { state_->place_case(place.front(), state, keep); });
+  found.number = number;
+  return found;
 }
 
 std::vector<Case> compile_script(const std::string& text, ElaborateOptions options) {

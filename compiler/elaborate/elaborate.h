@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <memory>
 #include <string>
@@ -32,6 +33,11 @@ class CaseSet {
 
   /// Builds each case in order and hands it over, until `visit` returns false.
   void for_each(const std::function<bool(Case)>& visit) const;
+  /// Builds the case with this number alone.
+  [[nodiscard]] Case at(std::size_t number) const;
+  /// Where each case lies: its benchmark, its row of each sweep, and its device. Cases that differ
+  /// by one in a single coordinate are neighbours in a sweep.
+  [[nodiscard]] const std::vector<std::vector<std::uint32_t>>& coordinates() const;
 
  private:
   struct State;

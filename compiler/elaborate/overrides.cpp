@@ -45,18 +45,6 @@ std::vector<std::string> split_values(std::string_view text) {
 
 bool is_quoted(std::string_view text) { return text.starts_with('"') || text.starts_with('\''); }
 
-Value evaluate_constant(const std::string& text, const std::string& context,
-                        const ElaborateOptions& options) {
-  try {
-    const dsl::Source in_working_folder;
-    const ParsedScript script{&in_working_folder};
-    const dsl::Expression expression = dsl::parse_expression(text);
-    return Interpreter(options, script).value_of(expression).value().value;
-  } catch (const dsl::Diagnostic& mistake) {
-    throw UsageError(fmt::format("{}: {}", dsl::abbreviate(context), mistake.what()));
-  }
-}
-
 Value flag_value(const SettingOverride& flag, const ElaborateOptions& options) {
   const SettingDefinition* setting = find_setting(flag.key);
   if (setting == nullptr) throw UsageError(fmt::format("there is no setting '{}'", flag.key));
@@ -114,6 +102,18 @@ std::vector<Value> every_combination(const std::vector<std::vector<Value>>& colu
 }
 
 }  // namespace
+
+Value evaluate_constant(const std::string& text, const std::string& context,
+                        const ElaborateOptions& options) {
+  try {
+    const dsl::Source in_working_folder;
+    const ParsedScript script{&in_working_folder};
+    const dsl::Expression expression = dsl::parse_expression(text);
+    return Interpreter(options, script).value_of(expression).value().value;
+  } catch (const dsl::Diagnostic& mistake) {
+    throw UsageError(fmt::format("{}: {}", dsl::abbreviate(context), mistake.what()));
+  }
+}
 
 Overrides::Overrides(const ElaborateOptions& options) : options_(&options) {
   for (const std::string& assignment : options.assignments) {

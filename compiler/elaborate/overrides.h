@@ -12,6 +12,10 @@
 
 namespace benchc::elaborate {
 
+/// Throws UsageError, which begins with `context`.
+Value evaluate_constant(const std::string& text, const std::string& context,
+                        const ElaborateOptions& options);
+
 /// What the command line changes: `--set`, and the flags for settings. Members throw UsageError.
 class Overrides {
  public:

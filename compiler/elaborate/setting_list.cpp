@@ -1,6 +1,9 @@
 #include "compiler/elaborate/setting_list.h"
 
+#include "compiler/elaborate/overrides.h"
 #include "compiler/elaborate/setting_table.h"
+#include "compiler/ir/script_mistake.h"
+#include "dsl/errors.h"
 
 namespace benchc {
 
@@ -11,6 +14,17 @@ std::vector<NamedValue> list_settings(const Settings& settings) {
     list.push_back({std::string(setting.key), setting.get(settings)});
   }
   return list;
+}
+
+double parse_duration(const std::string& flag, const std::string& text) {
+  const Value value = elaborate::evaluate_constant(text, flag + " " + text, {});
+  Settings settings;
+  try {
+    elaborate::find_setting("duration")->set(settings, value, flag);
+  } catch (const ScriptMistake& mistake) {
+    throw UsageError(mistake.what());
+  }
+  return std::get<Duration>(settings.time.stop).seconds;
 }
 
 std::vector<std::string_view> setting_words(std::string_view key) {

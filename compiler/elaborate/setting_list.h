@@ -16,4 +16,7 @@ std::vector<NamedValue> list_settings(const Settings& settings);
 /// The words that a setting such as `mode` accepts; empty for settings of other kinds.
 std::vector<std::string_view> setting_words(std::string_view key);
 
+/// The seconds that a flag's `90s` or `2min` means. Throws UsageError.
+double parse_duration(const std::string& flag, const std::string& text);
+
 }  // namespace benchc

@@ -254,6 +254,7 @@ const std::vector<SettingDefinition>& all_settings() {
       expectation<&ExpectSettings::min_rate, flop_per_second>("min_rate"),
       expectation<&ExpectSettings::min_bandwidth, bytes_per_second>("min_bandwidth"),
       expectation<&ExpectSettings::max_time, seconds>("max_time"),
+      expectation<&ExpectSettings::max_p99, seconds>("max_p99"),
       {"expect", "max_spread", set_max_spread, get_max_spread},
   };
   return table;

@@ -65,6 +65,13 @@ void SettingsBuilder::finish(const std::vector<NamedValue>& flags) {
     store(setting, flag.value, {setting.key});
   }
 
+  settings_.report.items_given = origins_.contains("items");
+  if (settings_.expect.max_p99 && settings_.time.sync != Sync::each) {
+    throw dsl::Diagnostic(location_of("max_p99"),
+                          "expect.max_p99 needs the time of every iteration; add "
+                          "'time { sync = \"each\" }'");
+  }
+
   // A flag may cut a run short of its window, as in a quick trial; the script itself may not.
   const std::optional<Window>& window = settings_.time.window;
   const auto* iterations = std::get_if<IterationCount>(&settings_.time.stop);

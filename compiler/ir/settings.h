@@ -72,6 +72,7 @@ struct TimeSettings {
 struct ReportSettings {
   std::optional<std::string> baseline;
   std::int64_t items = 1;
+  bool items_given = false;
   std::optional<std::string> unit;
 };
 
@@ -80,6 +81,7 @@ struct ExpectSettings {
   std::optional<double> min_rate;
   std::optional<double> min_bandwidth;
   std::optional<double> max_time;
+  std::optional<double> max_p99;
   std::optional<double> max_spread;
 };
 

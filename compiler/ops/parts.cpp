@@ -52,8 +52,10 @@ Part Parts::call(std::string_view name, std::vector<Value> arguments) {
   const NodeId part = call.call(name, std::move(arguments));
   const OpTraits traits = traits_of(graph_[part]);
   DType& dtype = graph_.nodes[part].type.dtype;
-  if (part >= first_new && is_float(dtype) && traits.kind != OpTraits::Kind::view &&
-      traits.kind != OpTraits::Kind::product && !traits.converts) {
+  const bool keeps_dtype = traits.kind == OpTraits::Kind::view ||
+                           traits.kind == OpTraits::Kind::move ||
+                           traits.kind == OpTraits::Kind::product || traits.converts;
+  if (part >= first_new && is_float(dtype) && !keeps_dtype) {
     dtype = arithmetic_dtype(dtype);
   }
   return adopt(first_new, part);

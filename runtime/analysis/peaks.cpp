@@ -34,7 +34,39 @@ std::optional<std::string> peak_cache_path(const DeviceInfo& device) {
 
 bool is_plausible_rate(double rate) { return std::isfinite(rate) && rate > 0; }
 
-std::optional<double> parse_peak_rate(std::string_view text, std::string_view unit) {
+constexpr const char* given_basis = "given by --peak";
+
+/// A result from before `peak_dtype` tells it by the peak that it was held against.
+std::optional<DType> saved_peak_dtype(const Measurement& measurement, const DeviceInfo& device) {
+  if (measurement.peak_dtype || !measurement.of_peak_flops) return measurement.peak_dtype;
+  const Peak& used = measurement.of_peak_flops->peak;
+  for (const auto& [dtype, peak] : device.peak_flops) {
+    if (peak.rate == used.rate && peak.basis == used.basis) return dtype;
+  }
+  return std::nullopt;
+}
+
+void override_shares(CaseResult& result, const DeviceInfo& device, const PeakOverrides& overrides) {
+  Measurement& timed = *result.measurement;
+  const auto set = [&](std::optional<PeakShare>& share, double rate, double peak) {
+    share = {{peak, given_basis}, rate / peak};
+    timed.floor.reset();
+  };
+  timed.peak_dtype = saved_peak_dtype(timed, device);
+  if (timed.peak_dtype && overrides.flops.contains(*timed.peak_dtype))
+    set(timed.of_peak_flops, timed.matrix_flops, overrides.flops.at(*timed.peak_dtype));
+  if (overrides.bandwidth && (device.device.is_cuda() || timed.threads >= device.units))
+    set(timed.of_peak_bandwidth, timed.bytes_per_second, *overrides.bandwidth);
+  std::erase_if(result.warnings, [&](const Warning& warning) {
+    const auto& share =
+        warning.message.starts_with("the rate") ? timed.of_peak_flops : timed.of_peak_bandwidth;
+    return warning.kind == "above-peak" && share && share->fraction <= tolerated_peak_share;
+  });
+}
+
+}  // namespace
+
+std::optional<double> parse_si(std::string_view text, std::string_view unit) {
   double rate = 0;
   const char* const end = text.data() + text.size();
   std::string_view rest(std::from_chars(text.data(), end, rate).ptr, end);
@@ -47,8 +79,6 @@ std::optional<double> parse_peak_rate(std::string_view text, std::string_view un
   }
   return rest == unit && is_plausible_rate(rate) ? std::optional(rate) : std::nullopt;
 }
-
-}  // namespace
 
 void save_measured_peaks(const DeviceInfo& device, const MeasuredPeaks& peaks) {
   const std::optional<std::string> path = peak_cache_path(device);
@@ -86,10 +116,40 @@ DeviceInfo with_known_peaks(DeviceInfo device, const PeakOverrides& overrides) {
     if (!overrides.bandwidth) device.peak_read_bandwidth = measured.read_bandwidth;
   }
 
-  const std::string basis = "given by --peak";
-  for (const auto& [dtype, rate] : overrides.flops) device.peak_flops[dtype] = {rate, basis};
-  if (overrides.bandwidth) device.peak_bandwidth = {*overrides.bandwidth, basis};
+  override_peaks(device, overrides);
   return device;
+}
+
+bool keep_higher_peaks(MeasuredPeaks& peaks, const MeasuredPeaks& earlier) {
+  bool kept_any = false;
+  const auto keep = [&](Peak& peak, const Peak& other) {
+    if (other.rate <= peak.rate) return;
+    peak = other;
+    kept_any = true;
+  };
+  for (auto& [dtype, peak] : peaks.flops) {
+    if (earlier.flops.contains(dtype)) keep(peak, earlier.flops.at(dtype));
+  }
+  for (const auto member : {&MeasuredPeaks::bandwidth, &MeasuredPeaks::read_bandwidth}) {
+    if (peaks.*member && earlier.*member) keep(*(peaks.*member), *(earlier.*member));
+  }
+  return kept_any;
+}
+
+void override_peaks(DeviceInfo& device, const PeakOverrides& overrides) {
+  for (const auto& [dtype, rate] : overrides.flops) device.peak_flops[dtype] = {rate, given_basis};
+  if (overrides.bandwidth) device.peak_bandwidth = {*overrides.bandwidth, given_basis};
+}
+
+void override_peaks(RunResult& run, const PeakOverrides& overrides) {
+  if (overrides.flops.empty() && !overrides.bandwidth) return;
+  for (DeviceInfo& device : run.machine.devices) {
+    for (CaseResult& result : run.cases) {
+      if (result.measurement && result.devices == std::vector{to_string(device.device)})
+        override_shares(result, device, overrides);
+    }
+    override_peaks(device, overrides);
+  }
 }
 
 bool add_peak_override(PeakOverrides& overrides, std::string_view text) {
@@ -97,7 +157,7 @@ bool add_peak_override(PeakOverrides& overrides, std::string_view text) {
   if (equals == std::string_view::npos) return false;
   const std::string_view key = text.substr(0, equals);
   const std::optional<DType> dtype = parse_dtype(key);
-  const auto rate = parse_peak_rate(text.substr(equals + 1), dtype ? "FLOPS" : "B/s");
+  const auto rate = parse_si(text.substr(equals + 1), dtype ? "FLOPS" : "B/s");
   if (!rate || (!dtype && key != bandwidth_key)) return false;
   if (dtype) {
     overrides.flops[*dtype] = *rate;

@@ -4,8 +4,12 @@
 #include <optional>
 
 #include "runtime/execute/run_options.h"
+#include "runtime/result/result.h"
 
 namespace benchc {
+
+/// A rate above this share of its peak shows that one of the two is wrong.
+inline constexpr double tolerated_peak_share = 1.1;
 
 struct MeasuredPeaks {
   std::map<DType, Peak> flops;
@@ -20,8 +24,19 @@ struct MeasuredPeaks {
 void save_measured_peaks(const DeviceInfo& device, const MeasuredPeaks& peaks);
 MeasuredPeaks load_measured_peaks(const DeviceInfo& device);
 
+/// A disturbance only ever lowers a rate, so of each peak the higher one is the truer. Returns
+/// whether any of `earlier` was kept.
+bool keep_higher_peaks(MeasuredPeaks& peaks, const MeasuredPeaks& earlier);
+
+void override_peaks(DeviceInfo& device, const PeakOverrides& overrides);
+/// Sets a saved result against other peaks. A floor cannot be worked out again, and is dropped.
+void override_peaks(RunResult& run, const PeakOverrides& overrides);
+
 /// For each peak: the override, else what follows from the attributes, else the cached measurement.
 DeviceInfo with_known_peaks(DeviceInfo device, const PeakOverrides& overrides);
+
+/// `80GB` for the unit `B`. It is absent unless the amount is above 0.
+std::optional<double> parse_si(std::string_view text, std::string_view unit);
 
 /// Adds `bf16=989TFLOPS` or `bandwidth=3.35TB/s`. Returns false for anything else.
 bool add_peak_override(PeakOverrides& overrides, std::string_view text);

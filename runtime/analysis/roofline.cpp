@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "runtime/analysis/case_evidence.h"
+#include "runtime/analysis/floor.h"
 #include "runtime/result/units.h"
 
 namespace benchc {
@@ -23,20 +24,9 @@ const DeviceInfo* device_with_peaks(const CaseEvidence& evidence, Device device,
   return device.is_cpu() && threads < evidence.usable_cores ? nullptr : &*found;
 }
 
-/// The dtype that the step multiplies in; elementwise work never runs on matrix units.
 DType computing_dtype(const CaseEvidence& evidence, StepId id) {
-  const Step& step = evidence.plan.steps[id];
-  DType dtype = step.results.front().tensor.dtype;
-  for (const Kernel& kernel : step.kernels) {
-    if (multiplies_matrices(kernel)) dtype = product_types(kernel).operand;
-    if (!std::holds_alternative<OwnKernel>(kernel.operation)) continue;
-    // It may multiply in the narrowest dtype that it is given.
-    for (const auto& [node, source] : step.sources) {
-      const bool is_factor = is_float(source.dtype) || is_quantized(source.dtype);
-      if (is_factor && info_of(source.dtype).bits < info_of(dtype).bits) dtype = source.dtype;
-    }
-  }
-  return step.flop.matrix == 0 || evidence.launches[id].emulated ? arithmetic_dtype(dtype) : dtype;
+  const DType dtype = working_dtype(evidence.plan.steps[id]);
+  return evidence.launches[id].emulated ? arithmetic_dtype(dtype) : dtype;
 }
 
 const Peak* find_flops_peak(const DeviceInfo* device, DType dtype) {
@@ -113,12 +103,14 @@ void add_rates(const CaseEvidence& evidence, Measurement& measurement) {
   if (plan.devices.size() != 1) return;
   const DeviceInfo* device = device_with_peaks(evidence, plan.devices.front(), measurement.threads);
   if (device == nullptr) return;
-  const bool has_read_peak = device->peak_read_bandwidth && mostly_reads(plan);
-  if (const std::optional<Peak>& peak =
-          has_read_peak ? device->peak_read_bandwidth : device->peak_bandwidth) {
+  DeviceInfo peaks = *device;
+  if (peaks.peak_read_bandwidth && mostly_reads(plan))
+    peaks.peak_bandwidth = peaks.peak_read_bandwidth;
+  if (const std::optional<Peak>& peak = peaks.peak_bandwidth)
     measurement.of_peak_bandwidth = {*peak, measurement.bytes_per_second / peak->rate};
-  }
-  const std::optional<DType> dtype = main_matrix_dtype(evidence);
+  measurement.floor = find_floor(plan, device->device, peaks,
+                                 [&](StepId id) { return computing_dtype(evidence, id); });
+  const std::optional<DType> dtype = measurement.peak_dtype = main_matrix_dtype(evidence);
   if (const Peak* peak = dtype ? find_flops_peak(device, *dtype) : nullptr) {
     measurement.of_peak_flops = {*peak, measurement.matrix_flops / peak->rate};
   }

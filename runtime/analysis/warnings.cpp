@@ -9,6 +9,7 @@
 #include "compiler/ir/scope_text.h"
 #include "compiler/ops/op.h"
 #include "runtime/analysis/case_evidence.h"
+#include "runtime/analysis/peaks.h"
 #include "runtime/execute/host_state.h"
 #include "runtime/result/units.h"
 #include "runtime/timing/statistics.h"
@@ -75,7 +76,11 @@ Message warn_noisy(const CaseEvidence& evidence, const Measurement& measurement)
     return fmt::format("the timeout allowed only {}; raise time.timeout, or give --iterations",
                        format_count(static_cast<std::int64_t>(samples), "sample"));
   }
-  if (!timed_out && (samples < 10 || seconds.total < shortest_judged_seconds)) return std::nullopt;
+  // A handful of long iterations is a measurement too, however soon it is over.
+  constexpr double long_iteration_seconds = 5e-3;
+  const bool is_quick_look =
+      seconds.total < shortest_judged_seconds && seconds.median < long_iteration_seconds;
+  if (!timed_out && (samples < 5 || is_quick_look)) return std::nullopt;
 
   const double target = evidence.settings.time.noise;
   const double tolerated = timed_out ? 3 * target : std::max(0.05, 3 * target);
@@ -83,7 +88,7 @@ Message warn_noisy(const CaseEvidence& evidence, const Measurement& measurement)
       MedianEstimate{seconds.median, seconds.ci_low, seconds.ci_high}.relative_half_width();
   if (half_width <= tolerated || warn_drift(evidence, measurement)) return std::nullopt;
   return fmt::format("the median is known only within {}; stop other work on the machine, or {}",
-                     format_percent(half_width),
+                     format_reach(seconds.ci_low, seconds.median, seconds.ci_high),
                      timed_out ? "raise time.timeout" : "run for longer");
 }
 
@@ -202,8 +207,7 @@ Message warn_throttled(const CaseEvidence& evidence, const Measurement& /*measur
 
 Message warn_above_peak(const CaseEvidence& evidence, const Measurement& measurement) {
   const auto excess = [](const std::optional<PeakShare>& share, std::string_view unit) -> Message {
-    constexpr double tolerated_share = 1.1;
-    if (!share || share->fraction <= tolerated_share) return std::nullopt;
+    if (!share || share->fraction <= tolerated_peak_share) return std::nullopt;
     return fmt::format("{} of the peak of {} ({})", format_percent(share->fraction),
                        format_si(share->peak.rate, unit), share->peak.basis);
   };

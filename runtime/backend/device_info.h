@@ -30,6 +30,8 @@ struct DeviceInfo {
   std::int64_t memory_bytes = 0;
   /// The last level.
   std::int64_t cache_bytes = 0;
+  /// Which level that is, or 0 if it is not known.
+  int cache_level = 0;
   /// The PCI bus id of a GPU.
   std::string bus_id;
   /// Dense matrix rates that follow from the attributes. What is unknown is left out.

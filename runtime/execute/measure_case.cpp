@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <memory>
+#include <numeric>
 
 #include "runtime/execute/host_state.h"
 #include "runtime/execute/step_profiler.h"
@@ -95,6 +96,23 @@ void add_gpu_figures(const CaseRig& rig, Measurement& measurement) {
   });
 }
 
+bool is_cpu_step(const Step& step) { return step.device.is_cpu(); }
+
+/// Checking the outputs has emptied the caches and let the threads fall asleep.
+void wake_cpu(const CaseRig& rig, double iteration_seconds) {
+  constexpr double waking_seconds = 2e-3;
+  const auto count = static_cast<int>(std::min(waking_seconds / iteration_seconds, 20.0));
+  for (int iteration = 0; iteration < count; ++iteration) rig.run_iteration();
+}
+
+/// A CPU runs one step after another, so the profile divides the iteration, and what reading the
+/// clock has added is no part of it.
+void scale_to_iteration(std::vector<double>& step_seconds, double iteration_seconds) {
+  const double total = std::reduce(step_seconds.begin(), step_seconds.end());
+  if (total <= 0) return;
+  for (double& seconds : step_seconds) seconds *= iteration_seconds / total;
+}
+
 void profile_briefly(const CaseRig& rig, StepProfiler& profiler, std::int64_t timed_iterations) {
   constexpr double budget_seconds = 0.25;
   constexpr std::int64_t most_iterations = 50;
@@ -151,15 +169,20 @@ MeasuredCase measure_case(const std::vector<Placement>& placements, int threads)
 
   if (!wants_profile(rig) && !trains(rig.plan) && std::ranges::none_of(rig.plan.steps, is_transfer))
     return measured;
+  const bool is_on_cpu = std::ranges::all_of(rig.plan.steps, is_cpu_step);
   if (!profiler || profiler->iterations() == 0) {
     profiler = std::make_unique<StepProfiler>(rig, 0);
-    run_after_rounds(rig, [&] { profile_briefly(rig, *profiler, measurement.iterations); });
+    run_after_rounds(rig, [&] {
+      if (is_on_cpu) wake_cpu(rig, measurement.seconds.median);
+      profile_briefly(rig, *profiler, measurement.iterations);
+    });
   }
   if (profiler->iterations() == 0) return measured;
   measurement.profiled_iterations = profiler->iterations();
   for (StepId step = 0; step < rig.plan.steps.size(); ++step) {
     measured.step_seconds.push_back(profiler->mean_seconds(step));
   }
+  if (is_on_cpu) scale_to_iteration(measured.step_seconds, measurement.seconds.median);
   measured.trace = profiler->take_events();
   return measured;
 }

@@ -19,6 +19,15 @@ struct PeakOverrides {
   std::optional<double> bandwidth;
 };
 
+/// How a search times a case, in place of the script's own rules.
+struct SearchTiming {
+  static constexpr double warmup_share = 0.25;
+
+  double seconds = 0;
+  /// A finalist is warmed up, and held to the script's `expect`.
+  bool is_final = false;
+};
+
 using BackendFactory = std::function<std::unique_ptr<Backend>(Device, const BackendOptions&)>;
 
 /// The real back end of `device`. Throws DeviceError.
@@ -38,6 +47,7 @@ struct RunOptions {
   /// Where to write the inputs and outputs of the last iteration, and any state that it updated.
   std::optional<std::string> save_folder;
   PeakOverrides peaks;
+  std::optional<SearchTiming> search_timing;
   /// How long a GPU may finish nothing. By default it follows from the size of an iteration.
   std::optional<double> hang_seconds;
 

@@ -12,7 +12,7 @@ constexpr std::int64_t most_batched_iterations = 1 << 20;
 
 BatchLimits HostTimedWorkload::limits() const {
   const bool has_gpu = !rig_.devices.gpus().empty();
-  if (rig_.time.has_untimed_work() || (has_gpu && sync_ == Sync::each)) return {};
+  if (rig_.time.has_untimed_work() || sync_ == Sync::each) return {};
   return {.shortest_seconds =
               has_gpu ? shortest_awaited_batch_seconds : shortest_span(*rig_.options.clock),
           .most_iterations = most_batched_iterations};

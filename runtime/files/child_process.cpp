@@ -77,7 +77,7 @@ std::string ChildEnding::text() const {
 
 ChildEnding run_child(const ChildProcess& child) {
   using namespace std::chrono_literals;
-  constexpr auto pause = 20ms;
+  constexpr auto pause = 5ms;
   const pid_t id = start_child(child);
   int status = 0;
   errno = 0;

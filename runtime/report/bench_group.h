@@ -18,6 +18,8 @@ struct BenchGroup {
   std::vector<Column> short_keys;
   /// `n=2048 dtype=f32`: the params that do not vary.
   std::string fixed_params;
+  /// How many cases `--top` has left out.
+  std::size_t unlisted = 0;
 
   /// `m=35 n=8457`: an entry's short keys. Empty for a single case.
   [[nodiscard]] std::string row_label(std::size_t row, std::string_view left_out = "") const;

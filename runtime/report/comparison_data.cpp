@@ -33,7 +33,8 @@ Json side_to_json(const std::optional<Entry>& entry) {
                      {"rank", machine.rank ? Json{std::int64_t{*machine.rank}} : Json{}},
                      {"devices", texts_to_json(result.devices)},
                      {"status", {std::string(to_string(result.status))}},
-                     {"reason", result.reason ? Json{*result.reason} : Json{}}}};
+                     {"reason", result.reason ? Json{*result.reason} : Json{}},
+                     {"warnings", texts_to_json(warning_kinds(result))}}};
 }
 
 Json change_to_json(const CaseChange& change) {
@@ -46,6 +47,10 @@ Json change_to_json(const CaseChange& change) {
   for (std::size_t i = 0; i < figures.size(); ++i) {
     object.push_back({figure_names[i], figures[i] ? Json{*figures[i]} : Json{}});
   }
+  const std::optional<double> least =
+      change.ratio ? change.ratio->smallest_visible_change() : std::nullopt;
+  object.push_back({"smallest_visible_change", least ? Json{*least} : Json{}});
+  object.push_back({"rounds", change.ratio ? Json{change.ratio->rounds} : Json{}});
   object.push_back({"old", side_to_json(change.before)});
   object.push_back({"new", side_to_json(change.after)});
   return {std::move(object)};
@@ -60,6 +65,7 @@ std::string render_comparison_json(const Comparison& comparison, const RenderOpt
       {JsonObject{{"comparison", {std::int64_t{1}}},
                   {"fail_below", comparison.fail_below ? Json{*comparison.fail_below} : Json{}},
                   {"tripped", {!comparison.gate_failure().empty()}},
+                  {"paired", {comparison.is_paired}},
                   {"differences", texts_to_json(comparison.differences)},
                   {"cases", {std::move(cases)}}}});
 }

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <iterator>
+#include <utility>
 
 #include "runtime/report/bench_group.h"
 #include "runtime/report/escape.h"
@@ -73,6 +74,38 @@ void add_measured_columns(CsvColumns& csv) {
   csv.add_measured("verified",
                    [](auto& timed) { return std::string(timed.verified ? "true" : "false"); });
   csv.add("warnings", [](auto&, auto& result) { return join_text(warning_kinds(result), " "); });
+}
+
+std::string percentile_cell(const Measurement& timed, std::optional<double> Percentiles::*seconds) {
+  return timed.percentiles ? csv_number(*timed.percentiles.*seconds) : "";
+}
+
+void add_decision_columns(CsvColumns& csv) {
+  csv.add_measured("floor_seconds",
+                   [](auto& timed) { return timed.floor ? csv_number(timed.floor->seconds) : ""; });
+  csv.add_measured("p50", [](auto& timed) { return percentile_cell(timed, &Percentiles::p50); });
+  csv.add_measured("p90", [](auto& timed) { return percentile_cell(timed, &Percentiles::p90); });
+  csv.add_measured("p99", [](auto& timed) { return percentile_cell(timed, &Percentiles::p99); });
+  csv.add_measured("max_seconds", [](auto& timed) { return csv_number(timed.seconds.max); });
+}
+
+/// A row for each case and card.
+std::string estimates_csv(const std::vector<Entry>& cases) {
+  std::vector<Entry> entries;
+  std::vector<Column> columns{{"gpu"},          {"floor_seconds"}, {"bound"},
+                              {"memory_bytes"}, {"fits"},          {"items_per_second"}};
+  for (const Entry& entry : cases) {
+    for (const GpuEstimate& each : entry.result->estimates) {
+      entries.push_back(entry);
+      auto column = columns.begin();
+      for (const std::string& cell :
+           {each.gpu, csv_number(each.floor.seconds), each.floor.bound,
+            std::to_string(each.memory_bytes), each.fits ? fmt::format("{}", *each.fits) : "",
+            csv_number(each.items_per_second)})
+        (column++)->cells.push_back(cell);
+    }
+  }
+  return to_csv(entries, std::move(columns));
 }
 
 /// A case without steps keeps one row, which says why.
@@ -154,11 +187,18 @@ std::string to_csv(const std::vector<Entry>& entries, std::vector<Column> figure
 }
 
 std::string render_csv(Runs runs, const RenderOptions& options) {
-  const std::vector<Entry> entries = all_entries(runs);
+  std::vector<Entry> entries = all_entries(runs);
+  if (std::ranges::any_of(entries, [](Entry entry) { return !entry.result->estimates.empty(); }))
+    return estimates_csv(entries);
+  if (!options.order.sort.empty() || options.order.top != 0) {
+    for (BenchGroup& group : group_by_bench(std::exchange(entries, {})))
+      std::ranges::copy(in_order(std::move(group), options.order).entries, back_inserter(entries));
+  }
   if (options.all_steps) return steps_csv(entries);
   CsvColumns csv(entries);
   add_case_columns(csv);
   add_measured_columns(csv);
+  add_decision_columns(csv);
   return to_csv(entries, std::move(csv.columns));
 }
 

@@ -60,6 +60,21 @@ std::vector<Column> latency_columns(const BenchGroup& group) {
           column("latency", &Measurement::latency_seconds)};
 }
 
+std::vector<Column> percentile_columns(const BenchGroup& group) {
+  const auto column = [&](const char* title, std::optional<double> Percentiles::*seconds) {
+    return measured_column(group, title, [&](const Measurement& measurement) -> std::string {
+      if (!measurement.percentiles) return "";
+      const std::optional<double>& known = *measurement.percentiles.*seconds;
+      return known ? format_seconds(*known) : "too few iterations";
+    });
+  };
+  return {column("p50", &Percentiles::p50), column("p90", &Percentiles::p90),
+          column("p99", &Percentiles::p99),
+          measured_column(group, "max", [](const Measurement& measurement) {
+            return measurement.percentiles ? format_seconds(measurement.percentiles->max) : "";
+          })};
+}
+
 std::vector<Column> phase_columns(const BenchGroup& group) {
   std::vector<Column> columns;
   for (const Phase phase : all_phases) {
@@ -144,6 +159,7 @@ void add_detail_table(Document& document, const BenchGroup& group, std::string c
 
 Document detail_section(const BenchGroup& group) {
   Document document;
+  add_detail_table(document, group, "Time of single iterations", percentile_columns(group));
   add_detail_table(document, group, "Time and FLOP of each phase", phase_columns(group));
   add_detail_table(document, group, "Time on the device, and latency as a waiting host sees it",
                    latency_columns(group));

@@ -32,6 +32,8 @@ struct Column {
   std::vector<std::string> cells;
   /// Unless it is 0, a terminal cuts the middle out of a wider cell, and never wraps one.
   std::size_t cut_to = 0;
+  /// A terminal leaves it out of a table that is too wide.
+  bool is_minor = false;
 };
 
 struct Table {

@@ -27,7 +27,12 @@ constexpr std::array formats{
 Document bench_sections(const std::vector<BenchGroup>& groups, const RenderOptions& options) {
   const Detail detail = options.all_steps ? Detail::all : Detail::screen;
   Document document;
-  for (const BenchGroup& group : groups) {
+  for (const BenchGroup& whole : groups) {
+    const BenchGroup group = in_order(whole, options.order);
+    if (has_estimates(group)) {
+      append(document, estimate_section(group));
+      continue;
+    }
     if (is_checked_only(group)) {
       append(document, model_section(group, detail));
       continue;

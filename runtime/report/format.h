@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "runtime/files/text_sink.h"
+#include "runtime/report/row_order.h"
 #include "runtime/result/result.h"
 
 namespace benchc {
@@ -18,6 +19,7 @@ struct RenderOptions {
   bool saved = false;
   /// Tables list every layer and step of a large model, and CSV has a row for each step.
   bool all_steps = false;
+  RowOrder order;
 };
 
 /// Each takes one run, or several to merge, and never none.

@@ -30,9 +30,17 @@ Json gbench_context(const RunResult& run) {
   JsonObject context{{"date", {run.started}},
                      {"host_name", {run.machine.host}},
                      {"executable", {"benchc " + run.version}}};
+  JsonArray caches;
   for (const DeviceInfo& info : run.machine.devices) {
-    if (info.device.is_cpu()) context.push_back({"num_cpus", {std::int64_t{info.units}}});
+    if (!info.device.is_cpu()) continue;
+    context.push_back({"num_cpus", {std::int64_t{info.units}}});
+    if (info.cache_level == 0) continue;
+    caches.push_back({JsonObject{{"type", {std::string("Unified")}},
+                                 {"level", {std::int64_t{info.cache_level}}},
+                                 {"size", {info.cache_bytes}},
+                                 {"num_sharing", {std::int64_t{info.units}}}}});
   }
+  context.push_back({"caches", {std::move(caches)}});
   return {std::move(context)};
 }
 

@@ -47,6 +47,13 @@ Document hardware_section(Runs runs) {
   for (const std::string& model : models.names()) {
     document.emplace_back(Paragraph{models.describe(model, ", ") + ": " + model});
   }
+  if (const std::optional<SearchSummary>& search = runs[0].search; search && runs.size() == 1) {
+    document.emplace_back(Paragraph{fmt::format(
+        "search: tried {} of {}{}, then measured the best {} afresh", format_count(search->tried),
+        format_count(search->cases, "case"),
+        search->failed > 0 ? fmt::format(" ({} could not run)", format_count(search->failed)) : "",
+        runs[0].cases.size())});
+  }
   return document;
 }
 

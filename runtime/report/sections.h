@@ -12,6 +12,9 @@ namespace benchc {
 Document summary_section(const BenchGroup& group);
 /// The same for `check`, with the shapes and counts of the layers and ops.
 Document model_section(const BenchGroup& group, Detail detail);
+/// The same for `estimate`, with a row for each case and card.
+Document estimate_section(const BenchGroup& group);
+bool has_estimates(const BenchGroup& group);
 
 /// Set-up cost when it matters, latency on a GPU, and burn-in.
 Document detail_section(const BenchGroup& group);

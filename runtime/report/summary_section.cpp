@@ -36,9 +36,7 @@ std::string shared_measured_fact(const BenchGroup& group, Describe describe) {
 std::string uncertainty_cell(const Measurement& measurement) {
   const TimeSummary& seconds = measurement.seconds;
   if (measurement.samples.size() == 1 || seconds.median <= 0) return "n/a";
-  const double further =
-      std::max(seconds.ci_high - seconds.median, seconds.median - seconds.ci_low);
-  return "±" + format_percent(further / seconds.median);
+  return format_reach(seconds.ci_low, seconds.median, seconds.ci_high);
 }
 
 /// The settings that change what a figure means, where they are not the default for every case.
@@ -113,7 +111,7 @@ void add_rate_columns(Table& table, const BenchGroup& group) {
   const std::string unit =
       shared_fact(group, [](const CaseResult& result) { return setting_text(result, "unit"); });
   if (!unit.empty() || any_case(group, [](const CaseResult& result) {
-        return numeric_setting(result, "items").value_or(1) != 1 ||
+        return result.counts_items || numeric_setting(result, "items").value_or(1) != 1 ||
                !setting_text(result, "baseline").empty();
       })) {
     table.add(measured_column(group, (unit.empty() ? "items" : unit) + "/s",
@@ -124,6 +122,15 @@ void add_rate_columns(Table& table, const BenchGroup& group) {
   table.add(measured_column(group, "speedup", [](const Measurement& measurement) {
     return measurement.speedup ? format_ratio(*measurement.speedup) : "";
   }));
+}
+
+void add_floor_column(Table& table, Document& notes, const BenchGroup& group) {
+  const std::size_t before = table.columns.size();
+  table.add(measured_column(group, "floor", [](const Measurement& measurement) {
+    return measurement.floor ? format_seconds(measurement.floor->seconds) : "";
+  }));
+  if (table.columns.size() == before) return;
+  notes.emplace_back(Paragraph{"floor: the time if each step ran at the peak that limits it"});
 }
 
 /// Whoever counts in tokens or images is sizing a model, and so wants to know whether it fits.
@@ -224,12 +231,19 @@ Document summary_section(const BenchGroup& group) {
     notes.emplace_back(Paragraph{
         "Winograd or FFT steps multiply less than they count, so a rate can pass the peak"});
   }
+  add_floor_column(table, notes, group);
   add_memory_column(table, group);
   add_round_columns(table, group);
   if (shared_measured_fact(group, describe_iterations).empty()) {
-    table.add(measured_column(group, "iterations", [](const Measurement& measurement) {
+    Column iterations = measured_column(group, "iterations", [](const Measurement& measurement) {
       return format_count(measurement.iterations);
-    }));
+    });
+    iterations.is_minor = true;
+    table.add(std::move(iterations));
+  }
+  if (group.unlisted > 0) {
+    notes.emplace_back(Paragraph{"--top leaves out " +
+                                 format_count(static_cast<std::int64_t>(group.unlisted), "case")});
   }
   for (const Entry& entry : group.entries) {
     Paragraph remark = case_remark(*entry.result);

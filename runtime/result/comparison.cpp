@@ -125,16 +125,6 @@ Verdict judge_change(const CaseChange& change) {
   return interval && interval->high < 1 ? Verdict::slower : Verdict::no_evidence;
 }
 
-bool fails_gate(const CaseChange& change, double fail_below) {
-  if (change.verdict == Verdict::slower) return change.ratio->value < fail_below;
-  if (change.verdict == Verdict::now_fails) return true;
-  if (!change.before) return false;
-  const CaseResult& before = *change.before->result;
-  if (change.verdict == Verdict::missing) return before.status != Status::skipped;
-  const CaseResult& after = *change.after->result;
-  return before.status == Status::ok && (after.status != Status::ok || !after.measurement);
-}
-
 CaseChange describe_change(const Repeats* before, const Repeats* after,
                            std::optional<double> fail_below) {
   CaseChange change;
@@ -155,10 +145,20 @@ CaseChange describe_change(const Repeats* before, const Repeats* after,
 }  // namespace
 
 std::string_view to_string(Verdict verdict) {
-  static constexpr std::array names{"faster",    "slower",      "no evidence",
-                                    "now fails", "now skipped", "now runs",
-                                    "not timed", "missing",     "added"};
+  static constexpr std::array names{"faster",       "slower",    "no evidence", "same",
+                                    "inconclusive", "now fails", "now skipped", "now runs",
+                                    "not timed",    "missing",   "added"};
   return names[static_cast<std::size_t>(verdict)];
+}
+
+bool fails_gate(const CaseChange& change, double fail_below) {
+  if (change.verdict == Verdict::slower) return change.ratio->value < fail_below;
+  if (change.verdict == Verdict::now_fails) return true;
+  if (!change.before) return false;
+  const CaseResult& before = *change.before->result;
+  if (change.verdict == Verdict::missing) return before.status != Status::skipped;
+  const CaseResult& after = *change.after->result;
+  return before.status == Status::ok && (after.status != Status::ok || !after.measurement);
 }
 
 std::string Comparison::gate_failure() const {

@@ -15,6 +15,9 @@ enum class Verdict : std::uint8_t {
   faster,
   slower,
   no_evidence,
+  /// These two take the place of `no_evidence` when the sides ran by turns.
+  same,
+  inconclusive,
   now_fails,
   now_skipped,
   /// It failed or was skipped on the old side only.
@@ -45,6 +48,8 @@ struct Comparison {
   /// A sentence for each difference of machine, script or settings.
   std::vector<std::string> differences;
   std::optional<double> fail_below;
+  /// The sides ran by turns, and their rounds were paired.
+  bool is_paired = false;
 
   /// Why the gate is tripped; empty if it is not, or there is none.
   [[nodiscard]] std::string gate_failure() const;
@@ -53,6 +58,8 @@ struct Comparison {
 /// With `fail_below`, a case trips the gate if it is significantly slower and its ratio is below
 /// that, if it now fails, or if it ran before and is now missing or skipped.
 Comparison compare_runs(Runs old_runs, Runs new_runs, std::optional<double> fail_below);
+
+bool fails_gate(const CaseChange& change, double fail_below);
 
 /// For `Comparison::differences`.
 std::vector<std::string> find_differences(Runs old_runs, Runs new_runs,

@@ -54,6 +54,11 @@ std::string setting_text(const CaseResult& result, std::string_view key) {
   return value != nullptr ? display_value(*value) : "";
 }
 
+double headline_rate(const CaseResult& result) {
+  if (!result.measurement) return 0;
+  return result.flop.total() > 0 ? result.measurement->flops : result.measurement->bytes_per_second;
+}
+
 std::vector<std::string> warning_kinds(const CaseResult& result) {
   std::vector<std::string> kinds;
   for (const Warning& warning : result.warnings) {

@@ -30,6 +30,9 @@ std::optional<double> numeric_setting(const CaseResult& result, std::string_view
 /// Empty if the setting is not in force.
 std::string setting_text(const CaseResult& result, std::string_view key);
 
+/// FLOP per second, or bytes per second for a case that only moves data; 0 if it was not timed.
+double headline_rate(const CaseResult& result);
+
 /// Each once, in order.
 std::vector<std::string> warning_kinds(const CaseResult& result);
 

@@ -121,6 +121,40 @@ void list_fields(auto& io, MaybeConst<BurnIn> auto& burn_in) {
   io("series", burn_in.series);
 }
 
+void list_fields(auto& io, MaybeConst<Percentiles> auto& percentiles) {
+  io("p50", percentiles.p50);
+  io("p90", percentiles.p90);
+  io("p99", percentiles.p99);
+  io("max", percentiles.max);
+}
+
+void list_fields(auto& io, MaybeConst<TimeDistribution> auto& distribution) {
+  io("first_seconds", distribution.first_seconds);
+  io("growth", distribution.growth);
+  io("iterations", distribution.iterations);
+}
+
+void list_fields(auto& io, MaybeConst<Floor> auto& floor) {
+  io("floor_seconds", floor.seconds);
+  io("bound", floor.bound);
+}
+
+void list_fields(auto& io, MaybeConst<GpuEstimate> auto& estimate) {
+  io("gpu", estimate.gpu);
+  list_fields(io, estimate.floor);
+  io("memory_bytes", estimate.memory_bytes);
+  io("available_bytes", estimate.available_bytes);
+  io("fits", estimate.fits);
+  io("items_per_second", estimate.items_per_second);
+  io("note", estimate.note);
+}
+
+void list_fields(auto& io, MaybeConst<SearchSummary> auto& search) {
+  io("cases", search.cases);
+  io("tried", search.tried);
+  io("failed", search.failed);
+}
+
 void list_fields(auto& io, MaybeConst<Measurement> auto& measurement) {
   io("threads", measurement.threads);
   io("iterations", measurement.iterations);
@@ -130,6 +164,8 @@ void list_fields(auto& io, MaybeConst<Measurement> auto& measurement) {
   io("clock", measurement.clock);
   io("seconds", measurement.seconds);
   io("samples", measurement.samples);
+  io.unless_empty("percentiles", measurement.percentiles);
+  io.unless_empty("distribution", measurement.distribution);
   io("device_seconds", measurement.device_seconds);
   io("latency_seconds", measurement.latency_seconds);
   io("flops", measurement.flops);
@@ -142,6 +178,8 @@ void list_fields(auto& io, MaybeConst<Measurement> auto& measurement) {
   io("median_round_flops", measurement.median_round_flops);
   io("of_peak_flops", measurement.of_peak_flops);
   io("of_peak_bandwidth", measurement.of_peak_bandwidth);
+  io.unless_empty("peak_dtype", measurement.peak_dtype);
+  io.inline_if_present("floor_seconds", measurement.floor);
   io("burn_in", measurement.burn_in);
   io("setup_seconds", measurement.setup_seconds);
   io("verified", measurement.verified);
@@ -163,7 +201,9 @@ void list_fields(auto& io, MaybeConst<CaseResult> auto& result) {
   io.unless_empty("phases", result.phases);
   io("outputs", result.outputs);
   io.unless_empty("ops", result.ops);
+  io.unless_empty("estimates", result.estimates);
   io("settings", result.settings);
+  io("counts_items", result.counts_items);
   io.inline_if_present("seconds", result.measurement);
   io("warnings", result.warnings);
   io("steps", result.steps);
@@ -176,6 +216,7 @@ void list_fields(auto& io, MaybeConst<DeviceInfo> auto& info) {
   io("units", info.units);
   io("memory_bytes", info.memory_bytes);
   io("cache_bytes", info.cache_bytes);
+  io("cache_level", info.cache_level);
   io("bus_id", info.bus_id);
   io("peak_flops", info.peak_flops);
   io("peak_bandwidth", info.peak_bandwidth);
@@ -209,6 +250,7 @@ void list_fields(auto& io, MaybeConst<RunResult> auto& run) {
   io("started", run.started);
   io("seed", run.seed);
   io("interrupted", run.interrupted);
+  io.unless_empty("search", run.search);
   io("machine", run.machine);
   io("scripts", run.scripts);
 }

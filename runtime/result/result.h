@@ -127,6 +127,41 @@ struct BurnIn {
   std::int64_t rechecks = 0;
 };
 
+/// Of single iterations. Each is absent if there were too few iterations to show it.
+struct Percentiles {
+  std::optional<double> p50;
+  std::optional<double> p90;
+  std::optional<double> p99;
+  double max = 0;
+};
+
+/// Bin `i` counts the iterations that took from `first_seconds * growth^i` up to the next bin.
+struct TimeDistribution {
+  double first_seconds = 0;
+  double growth = 1;
+  std::vector<std::int64_t> iterations;
+};
+
+/// A bound on the time of an iteration, which follows from peaks and is never measured.
+struct Floor {
+  double seconds = 0;
+  /// What accounts for most of it: `compute`, `memory` or `launch`.
+  std::string bound;
+};
+
+struct GpuEstimate {
+  std::string gpu;
+  Floor floor;
+  /// What the case needs, and what the card has for it.
+  std::int64_t memory_bytes = 0;
+  std::optional<std::int64_t> available_bytes;
+  std::optional<bool> fits;
+  /// The ceiling that the floor puts on it.
+  double items_per_second = 0;
+  /// Such as a dtype that the card lacks.
+  std::optional<std::string> note;
+};
+
 struct Measurement {
   int threads = 0;
   std::int64_t iterations = 0;
@@ -138,6 +173,9 @@ struct Measurement {
   TimeSummary seconds;
   /// In the order taken, and bounded in number.
   std::vector<double> samples;
+  /// These two come with `sync = "each"`.
+  std::optional<Percentiles> percentiles;
+  std::optional<TimeDistribution> distribution;
   /// Medians on a GPU: between events, and from launch until the waiting host sees the end.
   std::optional<double> device_seconds;
   std::optional<double> latency_seconds;
@@ -152,6 +190,9 @@ struct Measurement {
   double median_round_flops = 0;
   std::optional<PeakShare> of_peak_flops;
   std::optional<PeakShare> of_peak_bandwidth;
+  /// The dtype whose peak `of_peak_flops` takes, or would take if that were known.
+  std::optional<DType> peak_dtype;
+  std::optional<Floor> floor;
   std::optional<BurnIn> burn_in;
   /// How many iterations the steps' profiles cover.
   std::int64_t profiled_iterations = 0;
@@ -183,6 +224,10 @@ struct CaseResult {
   std::vector<OutputSummary> outputs;
   /// Filled by `check` only.
   std::vector<OpSummary> ops;
+  /// Filled by `estimate` only.
+  std::vector<GpuEstimate> estimates;
+  /// Whether the script sets `report.items`, even if to its default.
+  bool counts_items = false;
 
   /// Every setting in force, by its key alone (`mode`); quantities are numbers in base units.
   std::vector<NamedValue> settings;
@@ -218,7 +263,14 @@ struct ScriptText {
 
 enum class Command : std::uint8_t { run, check };
 
-/// One invocation of `run` or `check`.
+struct SearchSummary {
+  /// How many the sweep has, how many were tried, and how many of those gave no rate.
+  std::int64_t cases = 0;
+  std::int64_t tried = 0;
+  std::int64_t failed = 0;
+};
+
+/// One invocation of `run`, or of `check` or `estimate`, which both count as `check`.
 struct RunResult {
   Command command = Command::run;
   std::string version;
@@ -226,6 +278,8 @@ struct RunResult {
   std::string started;
   std::uint64_t seed = 0;
   bool interrupted = false;
+  /// If present, `cases` are only the best that `--search` found.
+  std::optional<SearchSummary> search;
   Machine machine;
   std::vector<ScriptText> scripts;
   std::vector<CaseResult> cases;

@@ -97,6 +97,7 @@ SpeedRatio estimate_speed_ratio(const std::vector<const Measurement*>& old_runs,
   };
   SpeedRatio ratio{typical_seconds(old_runs, before), typical_seconds(new_runs, after)};
   ratio.value = ratio.old_seconds / ratio.new_seconds;
+  ratio.rounds = std::max(std::ssize(old_runs), std::ssize(new_runs));
 
   const std::optional<double> between = reach_between_runs(before, after);
   if (!between && (before.single_sample || after.single_sample)) return ratio;

@@ -17,8 +17,16 @@ struct SpeedRatio {
   double old_seconds = 0;
   double new_seconds = 0;
   double value = 0;
-  /// At 95%. Absent when a side has a single sample, and nothing shows how much it varies.
+  /// It is at 95%, or at the stricter level of a paired test. It is absent when a side has a single
+  /// sample, and nothing shows how much it varies.
   std::optional<RatioInterval> interval;
+  /// The runs of the side that has more.
+  std::int64_t rounds = 1;
+
+  /// The least slowdown, as a fraction, that would have put the whole interval below 1.
+  [[nodiscard]] std::optional<double> smallest_visible_change() const {
+    return interval ? std::optional(1 - value / interval->high) : std::nullopt;
+  }
 };
 
 /// Each side is one or more runs of a case, with medians above 0. With repeated runs the interval

@@ -5,11 +5,11 @@
 
 namespace benchc {
 
-double student_t(std::size_t freedom) {
+double student_t(std::size_t freedom, double tail) {
   namespace math = boost::math;
   using InDoubles = math::policies::policy<math::policies::promote_double<false>>;
   return quantile(math::students_t_distribution<double, InDoubles>(static_cast<double>(freedom)),
-                  0.975);
+                  1 - tail);
 }
 
 }  // namespace benchc

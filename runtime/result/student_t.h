@@ -4,7 +4,7 @@
 
 namespace benchc {
 
-/// Student's t at 97.5%, for one degree of freedom or more.
-double student_t(std::size_t freedom);
+/// What Student's t exceeds with the probability `tail`, for one degree of freedom or more.
+double student_t(std::size_t freedom, double tail = 0.025);
 
 }  // namespace benchc

@@ -65,6 +65,7 @@ CaseResult summarize_case(const Case& bench_case) {
                     .bench = bench_case.bench,
                     .params = bench_case.params,
                     .devices = devices_of_ops(bench_case),
+                    .counts_items = bench_case.settings.report.items_given,
                     .settings = settings_in_force(bench_case.settings)};
   if (bench_case.skip_reason) {
     result.status = Status::skipped;

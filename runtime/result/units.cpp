@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 
@@ -47,6 +48,14 @@ std::string format_seconds(double seconds) {
 std::string format_percent(double fraction) {
   return std::abs(fraction) < 1e4 ? fmt::format("{:.1f}%", fraction * 100)
                                   : four_digits(fraction * 100) + '%';
+}
+
+std::string format_reach(double low, double estimate, double high) {
+  const double down = 1 - low / estimate;
+  const double up = high / estimate - 1;
+  const double further = std::max(down, up);
+  if (further < 0.1 || further < 2 * std::min(down, up)) return "±" + format_percent(further);
+  return fmt::format("-{} +{}", format_percent(down), format_percent(up));
 }
 
 std::string format_ratio(double ratio) {

@@ -14,6 +14,9 @@ std::string format_si(double amount, std::string_view unit);
 std::string format_seconds(double seconds);
 /// `12.5%` for 0.125.
 std::string format_percent(double fraction);
+/// How far an interval reaches from its estimate: `±2.5%` by its further end, or `-3.0% +240.0%`
+/// if it is wide and lopsided.
+std::string format_reach(double low, double estimate, double high);
 /// `2.50x`.
 std::string format_ratio(double ratio);
 /// `137,438,953,472`.

@@ -12,6 +12,7 @@
 #include "runtime/result/summarize.h"
 #include "runtime/result/units.h"
 #include "runtime/session/run_plan.h"
+#include "runtime/timing/histogram.h"
 
 namespace benchc {
 namespace {
@@ -90,6 +91,14 @@ void enforce_expectations(const ExpectSettings& expect, CaseOutcome& outcome) {
     note(format_seconds(measured.seconds.median), "above the expect.max_time",
          format_seconds(*expect.max_time));
   }
+  const std::optional<double> p99 = measured.percentiles.value_or(Percentiles{}).p99;
+  if (expect.max_p99 && p99 && *p99 > *expect.max_p99) {
+    note("the p99 of " + format_seconds(*p99), "above the expect.max_p99",
+         format_seconds(*expect.max_p99));
+  } else if (expect.max_p99 && !p99) {
+    unmet += fmt::format("{}expect.max_p99 needs {} iterations, but only {} were timed",
+                         unmet.empty() ? "" : "; ", fewest_for_p99, measured.iterations);
+  }
   if (!unmet.empty()) end_case(outcome, Status::failed, unmet);
 }
 
@@ -128,14 +137,33 @@ void plan_and_run(const Case& bench_case, const RunOptions& options, CaseOutcome
   if (outcome.result.status == Status::ok) enforce_expectations(settings.expect, outcome);
 }
 
-}  // namespace
+Case with_search_timing(Case bench_case, SearchTiming timing) {
+  TimeSettings& time = bench_case.settings.time;
+  time.stop = Duration{timing.seconds};
+  time.warmup = IterationCount{0};
+  time.repeat = 1;
+  time.window.reset();
+  if (timing.is_final) {
+    time.warmup = Duration{SearchTiming::warmup_share * timing.seconds};
+  } else {
+    bench_case.settings.expect = {};
+  }
+  return bench_case;
+}
 
-CaseOutcome execute_case(const Case& bench_case, const RunOptions& options) {
+CaseOutcome execute_as_it_is(const Case& bench_case, const RunOptions& options) {
   CaseOutcome outcome{.result = summarize_case(bench_case)};
   if (!bench_case.skip_reason) {
     contain_failure(outcome, [&] { plan_and_run(bench_case, options, outcome); });
   }
   return outcome;
+}
+
+}  // namespace
+
+CaseOutcome execute_case(const Case& bench_case, const RunOptions& options) {
+  if (!options.search_timing) return execute_as_it_is(bench_case, options);
+  return execute_as_it_is(with_search_timing(bench_case, *options.search_timing), options);
 }
 
 }  // namespace benchc

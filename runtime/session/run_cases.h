@@ -28,4 +28,9 @@ void run_in_sequence(const CaseSet& cases, const RunOptions& options, const RunO
 void run_in_parallel(const CaseSet& cases, const RunOptions& options, const RunObserver& observer,
                      RunLog& log);
 
+/// Runs the cases that a search finds best, and leaves them in the log with the fastest first. All
+/// of that takes about `seconds`.
+void run_search(const CaseSet& cases, double seconds, const RunOptions& options,
+                const RunObserver& observer, RunLog& log);
+
 }  // namespace benchc

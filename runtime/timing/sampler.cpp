@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "runtime/timing/batch_queue.h"
+#include "runtime/timing/histogram.h"
 #include "runtime/timing/statistics.h"
 #include "runtime/timing/stopping.h"
 #include "runtime/timing/time_series.h"
@@ -111,6 +112,7 @@ class Sampler {
     } else {
       tally.samples.add(batch.seconds_each());
       samples_.add(batch.seconds_each());
+      if (task_.settings.sync == Sync::each) histogram_.add(batch.seconds_each());
     }
     series_.add(batch);
     if (task_.settings.has_untimed_work()) series_.note_pause();
@@ -154,6 +156,10 @@ class Sampler {
                        .ci_high = estimate.high,
                        .total = timed_.seconds};
     result_.flops = task_.flop_per_iteration / estimate.median;
+    if (task_.settings.sync == Sync::each && !samples_.kept().empty()) {
+      result_.percentiles = histogram_.percentiles();
+      result_.distribution = histogram_.distribution();
+    }
 
     std::vector<double> rates;
     rates.reserve(result_.rounds.size());
@@ -180,6 +186,7 @@ class Sampler {
   Batch timed_;
   SampleLog samples_;
   SampleLog window_samples_;
+  TimeHistogram histogram_;
   TimeSeries series_;
   std::int64_t checks_ = 0;
   Batch unshown_;

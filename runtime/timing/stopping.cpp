@@ -6,6 +6,7 @@
 #include <span>
 
 #include "compiler/ir/overloaded.h"
+#include "runtime/timing/histogram.h"
 #include "runtime/timing/statistics.h"
 
 namespace benchc {
@@ -94,6 +95,7 @@ class WhenMedianIsKnown final : public Stopper {
     constexpr std::size_t fewest_samples = 10;
     constexpr double first_look_seconds = 0.2;
     if (tally.samples.kept().size() < fewest_samples) return false;
+    if (settings_.sync == Sync::each && tally.work.iterations < fewest_for_p99) return false;
     if (settings_.window && tally.work.iterations < settings_.window->end) return false;
     const double earliest = std::min(first_look_seconds, settings_.timeout_seconds / 2);
     if (!looks_.is_due(tally.wall_seconds, earliest)) return false;

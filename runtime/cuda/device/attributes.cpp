@@ -57,6 +57,7 @@ DeviceInfo device_info(int index, const Attributes& gpu) {
                   .units = gpu.multiprocessors,
                   .memory_bytes = gpu.memory_bytes,
                   .cache_bytes = gpu.cache_bytes,
+                  .cache_level = 2,
                   .bus_id = gpu.bus_id,
                   .peak_flops = dense_peaks(gpu),
                   .peak_bandwidth = bandwidth_peak(gpu),

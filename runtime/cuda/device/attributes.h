@@ -1,35 +1,12 @@
 #pragma once
 
-#include <cstdint>
-#include <map>
-#include <optional>
-#include <string>
-
-#include "runtime/backend/device_info.h"
+#include "runtime/backend/gpu_table.h"
 
 namespace benchc::cuda {
-
-/// What the driver says about a GPU. A figure that it does not give is 0.
-struct Attributes {
-  std::string name;
-  /// 90 for compute capability 9.0.
-  int capability = 0;
-  int multiprocessors = 0;
-  int clock_khz = 0;
-  int memory_clock_khz = 0;
-  int memory_bus_bits = 0;
-  std::int64_t memory_bytes = 0;
-  std::int64_t cache_bytes = 0;
-  std::string bus_id;
-};
 
 /// Needs no context. Throws DeviceError if there is no such GPU.
 Attributes read_attributes(int index);
 
 DeviceInfo device_info(int index, const Attributes& gpu);
-
-/// Dense rates with f32 accumulation. A rate that the attributes do not settle is left out.
-std::map<DType, Peak> dense_peaks(const Attributes& gpu);
-std::optional<Peak> bandwidth_peak(const Attributes& gpu);
 
 }  // namespace benchc::cuda

@@ -5,10 +5,12 @@
 #include <algorithm>
 #include <array>
 #include <map>
+#include <set>
 
 #include "dsl/unicode.h"
 #include "runtime/report/escape.h"
 #include "runtime/report/html/page.h"
+#include "runtime/result/units.h"
 
 namespace benchc::html {
 namespace {
@@ -137,7 +139,76 @@ std::vector<std::string_view> coloured_kinds(const IcicleChart& chart) {
   return kinds;
 }
 
+/// The equal bands of a heat map's axis.
+class Bands {
+ public:
+  Bands(const std::vector<HeatCell>& cells, double HeatCell::*axis, double from, double to)
+      : from_(from) {
+    std::set<double> distinct;
+    for (const HeatCell& cell : cells) distinct.insert(cell.*axis);
+    values_.assign(distinct.begin(), distinct.end());
+    size_ = (to - from) / static_cast<double>(values_.size());
+  }
+
+  [[nodiscard]] double size() const { return size_; }
+  [[nodiscard]] double start(double value) const {
+    return from_ +
+           size_ * static_cast<double>(std::ranges::lower_bound(values_, value) - values_.begin());
+  }
+  /// As many values as have `room` for a label.
+  [[nodiscard]] std::vector<double> labelled(double room) const {
+    const auto step = static_cast<std::size_t>(room / std::abs(size_)) + 1;
+    std::vector<double> chosen;
+    for (std::size_t i = 0; i < values_.size(); i += step) chosen.push_back(values_[i]);
+    return chosen;
+  }
+
+ private:
+  std::vector<double> values_;
+  double from_;
+  double size_ = 0;
+};
+
+double heat_opacity(double share) { return 0.06 + 0.94 * share; }
+
 }  // namespace
+
+std::string to_figure(const HeatMap& chart) {
+  if (chart.cells.empty()) return "";
+  constexpr double bottom = 300 - axis_height;
+  constexpr double left = 68;
+  constexpr double right = chart_width - 20;
+  const Bands columns(chart.cells, &HeatCell::x, left, right);
+  const Bands rows(chart.cells, &HeatCell::y, bottom, plot_top);
+  const auto outline = [&](const HeatCell& cell) {
+    return fmt::format("M{0:.1f} {1:.1f}h{2:.1f}v{3:.1f}H{0:.1f}z", columns.start(cell.x),
+                       rows.start(cell.y), columns.size() - 1, rows.size() + 1);
+  };
+  std::string svg;
+  const double range = chart.high - chart.low;
+  for (const HeatCell& cell : chart.cells) {
+    svg += fmt::format(R"(<path class="mark" opacity="{:.2f}" d="{}">{}</path>)",
+                       heat_opacity(range > 0 ? (cell.value - chart.low) / range : 1),
+                       outline(cell), element("title", escape_html(cell.tip)));
+  }
+  const HeatCell& best = *std::ranges::max_element(chart.cells, {}, &HeatCell::value);
+  svg += svg_path("best", outline(best));
+  for (const double x : columns.labelled(6 * character_width))
+    svg += svg_text(columns.start(x) + columns.size() / 2, bottom + 16, "middle", tick_label(x));
+  for (const double y : rows.labelled(16))
+    svg += svg_text(left - 6, rows.start(y) + rows.size() / 2 + 4, "end", tick_label(y));
+  svg += svg_text((left + right) / 2, bottom + 36, "middle", chart.x_label, R"( class="label")") +
+         svg_text(-(bottom + plot_top) / 2, 12, "middle", chart.y_label,
+                  R"x( class="label" transform="rotate(-90)")x");
+  std::string legend;
+  for (const double share : {0.0, 0.5, 1.0}) {
+    legend += fmt::format(R"(<span><i class="s0" style="opacity:{:.2f}">■</i>{}</span>)",
+                          heat_opacity(share), format_si(chart.low + share * range, chart.unit));
+  }
+  return wrap_figure(chart.title, chart_width, bottom + axis_height,
+                     element("g class=\"heat\"", svg), legend,
+                     "The outlined best is " + best.tip + '.');
+}
 
 std::string to_figure(const XyChart& chart) {
   constexpr double height = 300;

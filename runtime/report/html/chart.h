@@ -90,9 +90,29 @@ struct IcicleChart {
   std::string note;
 };
 
+struct HeatCell {
+  double x = 0;
+  double y = 0;
+  double value = 0;
+  std::string tip;
+};
+
+/// Each value of an axis gets a column or a row of the same size.
+struct HeatMap {
+  std::string title;
+  std::string x_label;
+  std::string y_label;
+  std::vector<HeatCell> cells;
+  /// The values that get the faintest and the deepest colour, and their unit.
+  double low = 0;
+  double high = 0;
+  std::string unit;
+};
+
 /// A `<figure>`, or nothing if there is nothing to draw.
 std::string to_figure(const XyChart& chart);
 std::string to_figure(const BarChart& chart);
 std::string to_figure(const IcicleChart& chart);
+std::string to_figure(const HeatMap& chart);
 
 }  // namespace benchc::html

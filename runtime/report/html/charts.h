@@ -23,6 +23,9 @@ std::string roofline_figure(const BenchGroup& group);
 std::string steps_figure(const CaseResult& result);
 /// Icicle charts of the layers, with their repeats folded and apart.
 std::string layer_figures(const ScopeTree& tree, const CostUnit& unit);
+/// How the times of single iterations are spread.
+std::string latency_figures(const BenchGroup& group);
+std::string estimate_figure(const BenchGroup& group);
 /// The rate over time, and each thing that telemetry recorded.
 std::string burn_in_figures(const BenchGroup& group);
 std::string comparison_figure(const Comparison& comparison);

@@ -10,8 +10,8 @@
 namespace benchc::html {
 namespace {
 
-/// What fits into the height of `.scroll`.
-constexpr std::size_t rows_in_view = 15;
+/// A longer table scrolls, so that the charts below it can be reached.
+constexpr std::size_t most_unscrolled_rows = 64;
 
 constexpr std::string_view style_sheet = R"(
 :root { color-scheme: light dark; --page: #fff; --panel: #f6f7f9; --ink: #1c2128; --soft: #59636e;
@@ -31,7 +31,8 @@ h2 small { font-size: 14px; font-weight: 400; color: var(--soft); margin-left: 8
 p { margin: 2px 0; color: var(--soft) }
 .caption { margin: 14px 0 -4px; color: var(--ink); font-weight: 600 }
 .good { color: var(--good) } .warning { color: var(--warning) } .bad { color: var(--bad) }
-.scroll { overflow: auto; max-height: 440px; margin: 10px 0; border: 1px solid var(--rule);
+.long { max-height: 440px }
+.scroll { overflow: auto; margin: 10px 0; border: 1px solid var(--rule);
   border-radius: 6px; width: fit-content; max-width: 100% }
 table { border-collapse: collapse; font-variant-numeric: tabular-nums;
   overflow-wrap: break-word }
@@ -58,12 +59,13 @@ svg text { fill: var(--soft) } svg .label { fill: var(--ink) }
 .whisker { fill: none; stroke: currentColor } .crowded .whisker { opacity: .3 }
 .bars .whisker { stroke: var(--ink) }
 .cell { opacity: .45 } .icicle .cell:hover { opacity: .7 } .icicle text { pointer-events: none }
+.heat .mark { fill: var(--s0) } .heat .best { fill: none; stroke: var(--s1); stroke-width: 2 }
 .legend span { margin-right: 14px; display: inline-block }
 .legend i { font-style: normal; margin-right: 4px }
 .s0, .bars .plain { color: var(--s0) } .s1 { color: var(--s1) } .s2 { color: var(--s2) }
 .s3 { color: var(--s3) } .s4 { color: var(--s4) } .s5 { color: var(--s5) } .s6 { color: var(--s6) }
 .s7 { color: var(--s7) }
-@media print { .scroll { max-height: none } figure { break-inside: avoid } }
+@media print { .long { max-height: none } figure { break-inside: avoid } }
 )";
 
 std::string html_block(const Heading& heading) {
@@ -97,13 +99,13 @@ std::string html_block(const Table& table) {
     }
     body += "</tr>\n";
   }
+  const bool is_long = table.rows() > most_unscrolled_rows;
   return element("p class=\"caption\"", escape_html(table.caption)) +
-         element("div class=\"scroll\" tabindex=\"0\"",
+         element(fmt::format(R"(div class="scroll{}" tabindex="0")", is_long ? " long" : ""),
                  element("table", element("thead", element("tr", head)) + element("tbody", body))) +
-         (table.rows() > rows_in_view
-              ? element("p", format_count(static_cast<std::int64_t>(table.rows()), "row") +
-                                 "; the table scrolls")
-              : "");
+         (is_long ? element("p", format_count(static_cast<std::int64_t>(table.rows()), "row") +
+                                     "; the table scrolls")
+                  : "");
 }
 
 }  // namespace

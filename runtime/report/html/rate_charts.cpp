@@ -1,3 +1,5 @@
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <map>
 #include <set>
@@ -23,6 +25,7 @@ struct RatedCase {
 
 struct Rates {
   std::string axis_label;
+  std::string unit;
   std::vector<RatedCase> cases;
 };
 
@@ -30,7 +33,7 @@ struct Rates {
 Rates collect_rates(const BenchGroup& group) {
   const bool computes = std::ranges::any_of(
       group.entries, [](Entry entry) { return entry.result->flop.total() > 0; });
-  Rates rates{computes ? "rate (FLOPS)" : "bandwidth (B/s)"};
+  Rates rates{computes ? "rate (FLOPS)" : "bandwidth (B/s)", computes ? "FLOPS" : "B/s"};
   for (std::size_t row = 0; row < group.entries.size(); ++row) {
     const std::optional<Measurement>& measurement = group.entries[row].result->measurement;
     if (!measurement) continue;
@@ -41,7 +44,7 @@ Rates collect_rates(const BenchGroup& group) {
     };
     rates.cases.push_back({row,
                            {rate, rate_at(seconds.ci_high), rate_at(seconds.ci_low)},
-                           format_si(rate, computes ? "FLOPS" : "B/s")});
+                           format_si(rate, rates.unit)});
   }
   return rates;
 }
@@ -55,14 +58,15 @@ std::optional<double> numeric_param(const BenchGroup& group, std::size_t row, co
   return value != nullptr ? as_number(*value) : std::nullopt;
 }
 
-/// The numeric param with the most values, or null.
-const Column* find_swept_number(const BenchGroup& group, const Rates& rates) {
+/// The numeric param with the most values, apart from `taken`, or null.
+const Column* find_swept_number(const BenchGroup& group, const Rates& rates,
+                                const Column* taken = nullptr) {
   const Column* swept = nullptr;
   std::size_t most_values = 1;
   for (const Column& key : group.keys) {
     std::set<std::optional<double>> values;
     for (const RatedCase& rated : rates.cases) values.insert(numeric_param(group, rated.row, key));
-    if (values.contains(std::nullopt) || values.size() <= most_values) continue;
+    if (&key == taken || values.contains(std::nullopt) || values.size() <= most_values) continue;
     swept = &key;
     most_values = values.size();
   }
@@ -120,6 +124,50 @@ std::string sweep_figures(const Rates& rates, const Column& swept, std::vector<C
     chart.series.assign(
         lines.begin() + static_cast<std::ptrdiff_t>(lines.size() * panel / panels),
         lines.begin() + static_cast<std::ptrdiff_t>(lines.size() * (panel + 1) / panels));
+    if (panels > 1)
+      chart.title = fmt::format("Rate against {} ({} of {})", swept.title, panel + 1, panels);
+    figures += to_figure(chart);
+  }
+  return figures;
+}
+
+/// A map for each combination of the other keys, or one of the best over them if there are many.
+/// There is none unless the cases fill most of a grid.
+std::string heat_maps(const BenchGroup& group, const Rates& rates, const Column& x,
+                      const Column& y) {
+  constexpr std::size_t fewest_bands = 3;
+  constexpr std::size_t most_bands = 100;
+  std::map<std::string, std::map<std::pair<double, double>, HeatCell>> panels;
+  std::map<std::pair<double, double>, HeatCell> best;
+  std::set<double> xs;
+  std::set<double> ys;
+  HeatMap chart{.x_label = x.title,
+                .y_label = y.title,
+                .low = rates.cases.front().rate.value,
+                .unit = rates.unit};
+  for (const RatedCase& rated : rates.cases) {
+    const HeatCell cell{*numeric_param(group, rated.row, x), *numeric_param(group, rated.row, y),
+                        rated.rate.value, group.row_label(rated.row) + ": " + rated.text};
+    std::vector<std::string> others;
+    for (const Column& key : group.short_keys) {
+      if (key.title != x.title && key.title != y.title)
+        others.push_back(key.title + '=' + key.cells[rated.row]);
+    }
+    const std::pair place(*xs.insert(cell.x).first, *ys.insert(cell.y).first);
+    panels[join_text(others, " ")][place] = cell;
+    if (cell.value >= best[place].value) best[place] = cell;
+    chart.low = std::min(chart.low, cell.value);
+    chart.high = std::max(chart.high, cell.value);
+  }
+  if (std::min(xs.size(), ys.size()) < fewest_bands || xs.size() > most_bands ||
+      3 * best.size() < 2 * xs.size() * ys.size())
+    return "";
+  if (panels.size() > most_panels) panels = {{"the best of each", std::move(best)}};
+  std::string figures;
+  for (const auto& [name, cells] : panels) {
+    chart.title = join_text({fmt::format("Rate by {} and {}", x.title, y.title), name}, ": ");
+    chart.cells.clear();
+    for (const auto& [place, cell] : cells) chart.cells.push_back(cell);
     figures += to_figure(chart);
   }
   return figures;
@@ -162,7 +210,9 @@ std::string rate_figures(const BenchGroup& group) {
     std::vector<ChartSeries> lines = sweep_lines(group, rates, *swept);
     // Names that move together, such as (m, n, k), make no lines.
     if (!few || 2 * lines.size() <= rates.cases.size()) {
-      return sweep_figures(rates, *swept, std::move(lines));
+      const Column* const second = find_swept_number(group, rates, swept);
+      return (second != nullptr ? heat_maps(group, rates, *swept, *second) : "") +
+             sweep_figures(rates, *swept, std::move(lines));
     }
   }
   return few ? rate_bars(group, rates) : ranked_rates(group, rates);
@@ -172,7 +222,7 @@ std::string comparison_figure(const Comparison& comparison) {
   BarChart chart{.title = "Speed of the new side",
                  .axis_label = "old time / new time",
                  .reference = 1,
-                 .note = "Whiskers show the 95% interval of the ratio."};
+                 .note = "Whiskers show the interval of the ratio."};
   std::vector<Entry> entries;
   std::map<const CaseResult*, const CaseChange*> changes;
   for (const CaseChange& change : comparison.changes) {

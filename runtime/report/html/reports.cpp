@@ -57,11 +57,16 @@ std::string profiles_html(const BenchGroup& group, Detail detail) {
   return html;
 }
 
-std::string bench_html(const BenchGroup& group, Detail detail) {
+/// The charts keep the cases that the tables leave out.
+std::string bench_html(const BenchGroup& group, Detail detail, const RowOrder& order) {
+  if (has_estimates(group))
+    return to_html(estimate_section(group)) + chart_grid(estimate_figure(group));
   if (is_checked_only(group)) return model_html(group, detail);
-  return to_html(summary_section(group)) +
-         chart_grid(rate_figures(group) + roofline_figure(group) + burn_in_figures(group)) +
-         to_html(detail_section(group)) + profiles_html(group, detail);
+  const BenchGroup listed = in_order(group, order);
+  return to_html(summary_section(listed)) +
+         chart_grid(rate_figures(group) + roofline_figure(group) + latency_figures(group) +
+                    burn_in_figures(group)) +
+         to_html(detail_section(listed)) + profiles_html(listed, detail);
 }
 
 std::string scripts_html(Runs runs) {
@@ -101,7 +106,7 @@ std::string render_html(Runs runs, const RenderOptions& options) {
   append(opening, ranking_section(runs));
   std::string body = html::to_html(opening);
   const Detail detail = options.all_steps ? Detail::all : Detail::page;
-  for (const BenchGroup& group : groups) body += html::bench_html(group, detail);
+  for (const BenchGroup& group : groups) body += html::bench_html(group, detail, options.order);
   body += html::to_html(warnings_section(groups));
   body += html::to_html(machine_section(runs));
   body += html::scripts_html(runs);

@@ -10,7 +10,7 @@ from pathlib import Path
 
 folder = Path(sys.argv[2])
 command = [f"{sys.argv[1]}/tests/gpu/accept", "--small", "--benchc", "benchc", "--out", folder]
-command += ["--only", "11528|3x3|examples/speed"]
+command += ["--only", "11528|f32 3x3|examples/speed"]
 accept = subprocess.Popen(command, stdout=subprocess.PIPE, text=True)
 
 

@@ -29,6 +29,7 @@ SMALL_CASES = {
         f"{SMALL_LLM} phase={phase} weights={weights}"
         for phase, weights in [("prefill", "i4"), ("decode", "fp8"), ("decode", "f32")]
     ],
+    "peak": ["m=5 n=7 k=9"],
     "mobilenet": ["side=32"],
     "pointwise": [f"n=19 mode={mode}" for mode in MODES],
     "profile": ["n=20"],

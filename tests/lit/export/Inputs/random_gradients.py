@@ -86,6 +86,9 @@ class GradientScript(Script):
             f"{self.maybe_weight(shape[1:2])}, {self.maybe_weight(shape[1:2])}" for _ in range(2)
         ]
         x = [self.tensor(shape) for _ in range(4)]
+        # PyTorch sums the rows of a layer norm's gradients in 16 bits, and drifts by 1% over 2,000.
+        if self.dtype in ["f16", "bf16"]:
+            x[0] += "[:2, :3]"
         # PyTorch has no gradient for running statistics.
         mean, var = (Script.tensor(self, shape[1:2], fill="uniform(0.5, 2)") for _ in range(2))
         return (

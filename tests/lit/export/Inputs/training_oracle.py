@@ -31,6 +31,8 @@ def compare_random_graphs():
         # In 16 bits the two sides round apart, and a maximum or a corner then sends the gradient
         # another way.
         text = re.sub(r"\bb?f16\b", "f32", script.read_text())
+        # After a log_softmax the result would be 0 but for rounding, and so have no scale.
+        text = re.sub(r"logsumexp\((\w+)", r"logsumexp(\1 + 1", text)
         # PyTorch has no gradient for running statistics.
         script.write_text(re.sub(r"(batch_norm\(\w+), (d\d+), (d\d+)", DETACHED_STATISTICS, text))
         saved = exporter.save(script, "--device", "cpu", "--mode", MODES[seed % 3])

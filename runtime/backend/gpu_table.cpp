@@ -1,9 +1,9 @@
+#include "runtime/backend/gpu_table.h"
+
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <array>
-
-#include "runtime/cuda/device/attributes.h"
 
 namespace benchc::cuda {
 namespace {
@@ -58,6 +58,38 @@ int tensor_clock_mhz(int capability, int boost_mhz) {
   return boost_mhz;
 }
 
+struct Card {
+  const char* name;
+  /// A word of the name that the driver gives.
+  const char* model;
+  int capability;
+  int multiprocessors;
+  int boost_mhz;
+  int memory_mhz;
+  int bus_bits;
+  /// As the driver reports it, which is less than the size on the box if ECC takes a part.
+  std::int64_t mebibytes;
+};
+
+constexpr auto cards = std::to_array<Card>({
+    {"t4", "T4", 75, 40, 1590, 5001, 256, 15360},
+    {"v100", "V100", 70, 80, 1530, 877, 4096, 32768},
+    {"l4", "L4", 89, 58, 2040, 6251, 192, 23034},
+    {"a10", "A10", 86, 72, 1695, 6251, 384, 23028},
+    {"a40", "A40", 86, 84, 1740, 7251, 384, 46068},
+    {"a6000", "A6000", 86, 84, 1800, 8001, 384, 49140},
+    {"l40s", "L40S", 89, 142, 2520, 9001, 384, 46068},
+    {"a100-40gb", "A100", 80, 108, 1410, 1215, 5120, 40960},
+    {"a100", "A100", 80, 108, 1410, 1593, 5120, 81920},
+    {"h100-pcie", "H100", 90, 114, 1755, 1593, 5120, 81559},
+    {"h100", "H100", 90, 132, 1980, 2619, 5120, 81559},
+    {"h200", "H200", 90, 132, 1980, 3201, 6016, 143771},
+    {"b200", "B200", 100, 148, 1965, 3996, 7680, 183359},
+    {"rtx3090", "GeForce", 86, 82, 1695, 9751, 384, 24576},
+    {"rtx4090", "GeForce", 89, 128, 2520, 10501, 384, 24564},
+    {"rtx5090", "GeForce", 120, 170, 2407, 14001, 512, 32607},
+});
+
 }  // namespace
 
 std::map<DType, Peak> dense_peaks(const Attributes& gpu) {
@@ -98,6 +130,25 @@ std::optional<Peak> bandwidth_peak(const Attributes& gpu) {
   if (rate <= 0) return std::nullopt;
   return Peak{
       rate, fmt::format("{}-bit bus at {} MHz", gpu.memory_bus_bits, gpu.memory_clock_khz / 1000)};
+}
+
+std::vector<DeviceInfo> known_cards() {
+  std::vector<DeviceInfo> known;
+  for (const Card& card : cards) {
+    const Attributes gpu{card.model,
+                         card.capability,
+                         card.multiprocessors,
+                         1000 * card.boost_mhz,
+                         1000 * card.memory_mhz,
+                         card.bus_bits};
+    known.push_back({.device = Device::cuda(0),
+                     .name = card.name,
+                     .units = card.multiprocessors,
+                     .memory_bytes = card.mebibytes << 20,
+                     .peak_flops = dense_peaks(gpu),
+                     .peak_bandwidth = bandwidth_peak(gpu)});
+  }
+  return known;
 }
 
 }  // namespace benchc::cuda
