@@ -1,4 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
+include(cmake/Dependencies.cmake)
 project(benchc VERSION 0.1.0 DESCRIPTION "A benchmark compiler for tensor workloads" LANGUAGES C CXX)
 
 option(BENCHC_TESTS "Build the tests" OFF)
@@ -13,7 +14,10 @@ string(COMPARE EQUAL "${CMAKE_BUILD_TYPE}" Release is_release)
 option(BENCHC_UNITY "Compile each folder as one file, which is faster from scratch" ${is_release})
 
 include(cmake/Targets.cmake)
-find_package(fmt REQUIRED)
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  benchc_require_version(GCC ${CMAKE_CXX_COMPILER_VERSION} 12)
+endif()
+find_package(fmt 9 REQUIRED)
 
 add_subdirectory(dsl)
 add_subdirectory(compiler)
@@ -26,4 +30,8 @@ if(BENCHC_TESTS)
   add_subdirectory(tests)
 endif()
 
-include(cmake/Install.cmake)
+if(SKBUILD)
+  include(cmake/Wheel.cmake)
+else()
+  include(cmake/Install.cmake)
+endif()

@@ -1,4 +1,4 @@
-find_package(CLI11 2 REQUIRED)
+find_package(CLI11 2.1 REQUIRED)
 
 benchc_sources(sources .)
 add_executable(benchc ${sources})

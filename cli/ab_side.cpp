@@ -1,6 +1,7 @@
 #include "cli/ab_side.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <wordexp.h>
 
 #include <algorithm>

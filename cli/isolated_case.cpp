@@ -1,6 +1,6 @@
 #include "cli/isolated_case.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/prctl.h>
 #include <unistd.h>
 

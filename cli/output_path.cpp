@@ -1,6 +1,6 @@
 #include "cli/output_path.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <filesystem>
@@ -16,6 +16,11 @@ std::string path_for_rank(std::string_view flag, const std::string& pattern, con
     print_notice("warning",
                  fmt::format("{} '{}' has no {{rank}}, so ranks may replace each other's results",
                              flag, pattern));
+  }
+  if (!machine.rank && pattern.find("{rank}") != std::string::npos && !quiet) {
+    print_notice("warning", fmt::format("{} '{}': no launcher has told a rank, so {{rank}} is 0; "
+                                        "set RANK and WORLD_SIZE if there are others",
+                                        flag, pattern));
   }
   std::string path = pattern;
   const auto fill = [&](std::string_view placeholder, const std::string& value) {

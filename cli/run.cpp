@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <memory>
 #include <new>
@@ -155,6 +155,8 @@ bool write_trace_file(const std::string& path, const RunLog& log) {
 }
 
 int run_benchmarks(const RunFlags& flags) {
+  if (const std::optional<JobRank> job = find_job_rank(); job && job->local_rank && job->local_size)
+    cpu::take_share_of_cores(*job->local_rank, *job->local_size);
   RunOptions options = make_run_options(flags);
   const double start = options.clock->now();
   const std::optional<double> search = search_seconds(flags);

@@ -28,7 +28,8 @@ install(TARGETS benchc_api benchc_runtime benchc_report benchc_cpu benchc_cuda b
 install(DIRECTORY api/include/ TYPE INCLUDE COMPONENT development)
 install(EXPORT benchcTargets NAMESPACE benchc:: DESTINATION ${package_folder} COMPONENT development)
 write_basic_package_version_file(benchcConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
-install(FILES cmake/benchcConfig.cmake ${PROJECT_BINARY_DIR}/benchcConfigVersion.cmake
+install(FILES cmake/benchcConfig.cmake cmake/FindProtobufEitherWay.cmake
+  ${PROJECT_BINARY_DIR}/benchcConfigVersion.cmake
   DESTINATION ${package_folder} COMPONENT development)
 
 set(CPACK_GENERATOR DEB)
@@ -51,6 +52,6 @@ set(CPACK_DEBIAN_DEVELOPMENT_PACKAGE_NAME libbenchc-dev)
 set(CPACK_DEBIAN_DEVELOPMENT_PACKAGE_SECTION libdevel)
 set(CPACK_DEBIAN_DEVELOPMENT_DESCRIPTION "Static libraries and a header for find_package(benchc).")
 set(CPACK_DEBIAN_DEVELOPMENT_PACKAGE_DEPENDS
-  "libdnnl-dev, libffi-dev, libfmt-dev, libhwy-dev, libonnx-dev, libopenblas-openmp-dev, libprotobuf-dev, libsleef-dev")
+  "libdnnl-dev, libffi-dev, libfmt-dev, libhwloc-dev, libhwy-dev, libonnx-dev, libopenblas-openmp-dev, libprotobuf-dev, libsleef-dev")
 
 include(CPack)

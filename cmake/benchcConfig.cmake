@@ -4,7 +4,7 @@ include(CMakeFindDependencyMacro)
 find_dependency(fmt)
 find_dependency(hwy CONFIG)
 find_dependency(OpenMP COMPONENTS CXX)
-find_dependency(Protobuf)
+include(${CMAKE_CURRENT_LIST_DIR}/FindProtobufEitherWay.cmake)
 find_dependency(Threads)
 
 include(${CMAKE_CURRENT_LIST_DIR}/benchcTargets.cmake)

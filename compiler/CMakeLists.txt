@@ -1,5 +1,5 @@
 benchc_library(benchc_compiler FOLDERS . PUBLIC benchc_dsl)
-find_package(Protobuf REQUIRED)
+include(${PROJECT_SOURCE_DIR}/cmake/FindProtobufEitherWay.cmake)
 find_library(ONNX_PROTO_LIBRARY onnx_proto REQUIRED)
 find_path(ONNX_INCLUDE_DIR onnx/onnx_pb.h REQUIRED)
 target_include_directories(benchc_compiler SYSTEM PRIVATE ${ONNX_INCLUDE_DIR})

@@ -1,6 +1,6 @@
 #include "dsl/ast_builder.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <iterator>

@@ -1,6 +1,6 @@
 #include "dsl/diagnostic.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

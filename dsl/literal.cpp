@@ -1,6 +1,6 @@
 #include "dsl/literal.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <charconv>

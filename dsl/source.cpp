@@ -1,6 +1,6 @@
 #include "dsl/source.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unicode/utf16.h>
 
 #include <array>

@@ -1,6 +1,6 @@
 #include "dsl/syntax_error.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
@@ -209,10 +209,10 @@ MaybeExplanation explain_statement_word(const Scene& scene) {
         "a block, as in 'time { iterations = 10 }'");
   }
   if (word != statement) return std::nullopt;
-  const std::string hint =
-      did_you_mean(word, {"tensor", "weight", "buffer", "param",  "sweep",  "on",    "def",
-                          "return", "for",    "if",     "output", "update", "skip",  "assert",
-                          "import", "bench",  "plan",   "time",   "report", "expect", "layer", "setup"});
+  const std::string hint = did_you_mean(
+      word, {"tensor", "weight", "buffer", "param",  "sweep", "on",     "def",    "return",
+             "for",    "if",     "output", "update", "skip",  "assert", "import", "bench",
+             "plan",   "time",   "report", "expect", "layer", "setup"});
   if (hint.empty() && !scene.after.starts_with('{')) return std::nullopt;
   return explain(fmt::format(
       "unknown statement '{}'{}", abbreviate(word),

@@ -2,7 +2,7 @@
 // which are queries or keys, and walks the *other* kind a tile at a time. It computes their scores
 // again, so none reaches global memory, and it needs no atomics.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "compiler/codegen/source_writer.h"
 

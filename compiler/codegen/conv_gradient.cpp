@@ -1,6 +1,6 @@
 // The gradients of a convolution where cuDNN has no engine for them.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "compiler/codegen/source_writer.h"
 #include "compiler/plan/loop_builder.h"

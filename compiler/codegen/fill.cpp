@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "compiler/codegen/source_writer.h"
 #include "compiler/ir/fill_headroom.h"

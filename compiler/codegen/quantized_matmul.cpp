@@ -1,6 +1,6 @@
 // Kernels that read the factors of a quantised matmul as they are stored.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <numeric>

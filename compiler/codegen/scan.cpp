@@ -1,7 +1,7 @@
 // Running sums. A *line* is the elements that one sum runs along. A team of threads takes each
 // line, or each split of a long one, and in each step every member takes a run of neighbours.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

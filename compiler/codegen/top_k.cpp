@@ -2,7 +2,7 @@
 // merge those sorted runs, keeping the best k, until one is left. No two entries compare equal,
 // since their columns differ, so results repeat exactly.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <limits>

@@ -1,6 +1,6 @@
 #include "compiler/elaborate/builtins.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
@@ -160,7 +160,8 @@ Value builtin_weights(const BuiltinCall& call) {
 
 Value builtin_load(const BuiltinCall& call) {
   const std::string& path = expect_string(call.arguments[0], "load: 'path'");
-  return {Initializer{FileFill{(std::filesystem::path(call.folder) / path).string(), expect_string(call.arguments[1], "load: 'name'")}}};
+  return {Initializer{FileFill{(std::filesystem::path(call.folder) / path).string(),
+                               expect_string(call.arguments[1], "load: 'name'")}}};
 }
 
 }  // namespace

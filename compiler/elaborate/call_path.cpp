@@ -1,6 +1,6 @@
 #include "compiler/elaborate/call_path.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <charconv>
@@ -32,11 +32,14 @@ void CallPath::enter_layer(std::string_view name) {
   }
   // These characters would change how the text of a scope is read.
   std::string plain = dsl::abbreviate(name);
-  std::ranges::replace_if(plain, [](char each) { return each == '/' || each == '[' || each == ']' || each == '\n'; }, '_');
+  std::ranges::replace_if(
+      plain, [](char each) { return each == '/' || each == '[' || each == ']' || each == '\n'; },
+      '_');
   push(std::move(plain), count, {});
 }
 
-void CallPath::push(std::string name, std::uint32_t count, std::vector<NamedValue> library_arguments) {
+void CallPath::push(std::string name, std::uint32_t count,
+                    std::vector<NamedValue> library_arguments) {
   const Frame& caller = frames_.back();
   Frame frame{caller.scope, caller.length + fmt::formatted_size("{}[{}]/", name, count)};
   if (frames_.size() <= max_scope_depth && frame.length <= max_scope_length) {

@@ -1,6 +1,6 @@
 #include "compiler/elaborate/case_walker.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

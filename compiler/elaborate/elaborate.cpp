@@ -1,6 +1,7 @@
 #include "compiler/elaborate/elaborate.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

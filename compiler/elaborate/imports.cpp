@@ -1,6 +1,6 @@
 #include "compiler/elaborate/imports.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <filesystem>

@@ -1,6 +1,6 @@
 #include "compiler/elaborate/initializers.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 #include <stdexcept>

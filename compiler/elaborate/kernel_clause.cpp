@@ -1,6 +1,6 @@
 #include "compiler/elaborate/kernel_clause.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cctype>

@@ -1,6 +1,6 @@
 #include "compiler/elaborate/name_hints.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

@@ -1,6 +1,7 @@
 #include "compiler/elaborate/settings_builder.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "compiler/ir/script_mistake.h"
 #include "dsl/diagnostic.h"

@@ -1,6 +1,6 @@
 #include "compiler/elaborate/state.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <vector>

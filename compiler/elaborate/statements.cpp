@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <utility>
 
@@ -195,8 +195,11 @@ Interpreter::Returned Interpreter::execute(const dsl::Declare& declare) {
   for (const dsl::Name& name : declare.names) {
     location_ = name.location;
     steps_.charge(steps_per_kept_tensor);
-    const std::optional<std::string> path = role == Role::tensor && options_->find_input ? options_->find_input(name.text) : std::nullopt;
-    const Initializer initializer = path ? expect_initializer({Initializer{FileFill{*path}}}, type, *options_) : written;
+    const std::optional<std::string> path = role == Role::tensor && options_->find_input
+                                                ? options_->find_input(name.text)
+                                                : std::nullopt;
+    const Initializer initializer =
+        path ? expect_initializer({Initializer{FileFill{*path}}}, type, *options_) : written;
     steps_.charge_value({initializer});
     const Value tensor{
         TensorValue{draft_.graph.declare({role, name.text, initializer, device.has_value()}, type,
@@ -217,7 +220,8 @@ Interpreter::Returned Interpreter::execute(const dsl::On& on) {
 
 Interpreter::Returned Interpreter::execute(const dsl::Layer& layer) {
   const Value name = evaluate(layer.name);
-  if (expect_string(name, "a layer's name").empty()) throw ScriptMistake("a layer's name must not be empty");
+  if (expect_string(name, "a layer's name").empty())
+    throw ScriptMistake("a layer's name must not be empty");
   steps_.charge_value(name);
   draft_.graph.call_path().enter_layer(*name.get_if<std::string>());
   Returned returned = execute(layer.body);

@@ -1,6 +1,6 @@
 #include "compiler/elaborate/step_budget.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "compiler/elaborate/limits.h"
 #include "compiler/ir/script_mistake.h"
@@ -20,8 +20,9 @@ void StepBudget::charge_value(const Value& value, int depth) {
   if (const auto* text = value.get_if<std::string>()) return charge_text(*text);
   if (const auto* initializer = value.get_if<Initializer>()) {
     if (const auto* file = std::get_if<FileFill>(initializer)) {
- charge_text(file->tensor);
- return charge_text(file->path);}
+      charge_text(file->tensor);
+      return charge_text(file->path);
+    }
   }
   charge();
   const auto* list = value.get_if<List>();

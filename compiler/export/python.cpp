@@ -1,6 +1,6 @@
 #include "compiler/export/python.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

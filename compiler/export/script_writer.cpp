@@ -1,6 +1,7 @@
 #include "compiler/export/script_writer.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <filesystem>
@@ -20,26 +21,27 @@ namespace benchc::exporter {
 namespace {
 
 std::string python_initializer(const Initializer& initializer) {
-  return std::visit(Overloaded{
-                        [](const NormalFill& fill) {
-                          return fmt::format(R"(("normal", {}, {}))", fill.mean, fill.deviation);
-                        },
-                        [](const UniformFill& fill) {
-                          return fmt::format(R"(("uniform", {}, {}))", fill.low, fill.high);
-                        },
-                        [](const IntegerFill& fill) {
-                          return fmt::format(R"(("random", {}, {}))", fill.low, fill.high);
-                        },
-                        [](const ConstantFill& fill) {
-                          return fmt::format(R"(("full", {}))", python_float(fill.value));
-                        },
-                        [](const FileFill& fill) {
-                          const std::string path = python_string(std::filesystem::absolute(fill.path).string());
-                          if (fill.tensor.empty()) return fmt::format(R"(("load", {}))", path);
-                          return fmt::format(R"(("model", {}, {}))", path, python_string(fill.tensor));
-                        },
-                    },
-                    initializer);
+  return std::visit(
+      Overloaded{
+          [](const NormalFill& fill) {
+            return fmt::format(R"(("normal", {}, {}))", fill.mean, fill.deviation);
+          },
+          [](const UniformFill& fill) {
+            return fmt::format(R"(("uniform", {}, {}))", fill.low, fill.high);
+          },
+          [](const IntegerFill& fill) {
+            return fmt::format(R"(("random", {}, {}))", fill.low, fill.high);
+          },
+          [](const ConstantFill& fill) {
+            return fmt::format(R"(("full", {}))", python_float(fill.value));
+          },
+          [](const FileFill& fill) {
+            const std::string path = python_string(std::filesystem::absolute(fill.path).string());
+            if (fill.tensor.empty()) return fmt::format(R"(("load", {}))", path);
+            return fmt::format(R"(("model", {}, {}))", path, python_string(fill.tensor));
+          },
+      },
+      initializer);
 }
 
 std::string python_declarations(const Graph& graph, const TorchTraining& training) {

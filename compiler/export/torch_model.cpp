@@ -1,6 +1,7 @@
 #include "compiler/export/torch_model.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <set>
@@ -53,10 +54,13 @@ class ForwardWriter {
     results.reserve(graph_.outputs.size());
     for (const GraphOutput& output : graph_.outputs) {
       results.push_back(unrecorded(output.node) +
-                        (graph_[output.node].declaration || graph_[output.node].runs_once ? ".clone()" : ".contiguous()"));
+                        (graph_[output.node].declaration || graph_[output.node].runs_once
+                             ? ".clone()"
+                             : ".contiguous()"));
     }
-    return fmt::format("{}    def forward({}):\n{}        return ({}{})\n", setup_.empty() ? "" : "    def setup(self):\n" + setup_ + "\n", parameters_, body_,
-                       fmt::join(results, ", "), results.size() == 1 ? "," : "");
+    return fmt::format("{}    def forward({}):\n{}        return ({}{})\n",
+                       setup_.empty() ? "" : "    def setup(self):\n" + setup_ + "\n", parameters_,
+                       body_, fmt::join(results, ", "), results.size() == 1 ? "," : "");
   }
 
  private:
@@ -99,7 +103,8 @@ class ForwardWriter {
                                                 python_bool(training_.retains(id)))
                                   : node.op->torch({graph_, node, inputs});
     for (NodeId result = id; std::string & name : results)
-      name = node.runs_once ? fmt::format("s{}", result++) : temporaries_.assign(result++, node.inputs);
+      name = node.runs_once ? fmt::format("s{}", result++)
+                            : temporaries_.assign(result++, node.inputs);
     add_line(fmt::format("{} = {}", fmt::join(results, ", "), value), node);
     if (!node.runs_once) return;
     for (std::string& name : results) {
@@ -109,8 +114,8 @@ class ForwardWriter {
   }
 
   void add_line(const std::string& statement, const Node& node) {
-    (node.runs_once ? setup_ : body_) += fmt::format("        {}  # line {}: {}\n", statement, node.location.line,
-                         to_string(node.type));
+    (node.runs_once ? setup_ : body_) += fmt::format("        {}  # line {}: {}\n", statement,
+                                                     node.location.line, to_string(node.type));
   }
 
   /// A weight that an optimiser has updated is still the tensor that autograd records.

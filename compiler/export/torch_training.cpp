@@ -1,6 +1,7 @@
 #include "compiler/export/torch_training.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <map>

@@ -1,23 +1,26 @@
 #include "compiler/import/draft.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>
 
+#include "compiler/import/folding.h"
 #include "compiler/import/patterns.h"
 #include "compiler/ir/script_mistake.h"
 #include "compiler/ops/op.h"
 #include "compiler/ops/registry.h"
 #include "compiler/ops/strided.h"
-#include "compiler/import/folding.h"
 
 namespace benchc::importer {
 namespace {
 
 constexpr std::size_t max_draft_calls = 400'000;
 
-std::string mention_of(const Tensor& tensor) { return fmt::format("{}{}{}", mention_start, tensor.number(), mention_end); }
+std::string mention_of(const Tensor& tensor) {
+  return fmt::format("{}{}{}", mention_start, tensor.number(), mention_end);
+}
 
 Argument list_of(const std::vector<Argument>& items) {
   std::vector<Value> examples;
@@ -37,12 +40,15 @@ Argument list_of(const std::vector<Argument>& items) {
 }  // namespace
 
 const Call& Tensor::call() const { return draft_->calls()[number_]; }
-const Call* Tensor::made_by(std::string_view op) const { return call().op == op ? &call() : nullptr; }
+const Call* Tensor::made_by(std::string_view op) const {
+  return call().op == op ? &call() : nullptr;
+}
 DType Tensor::dtype() const { return call().type.dtype; }
 const Shape& Tensor::example_shape() const { return call().type.shape; }
 
 std::int64_t Tensor::dim(std::int64_t axis) const {
-  if (axis < -rank() || axis >= rank()) throw ScriptMistake(fmt::format("{} has no axis {}", to_string(call().type), axis));
+  if (axis < -rank() || axis >= rank())
+    throw ScriptMistake(fmt::format("{} has no axis {}", to_string(call().type), axis));
   return axis < 0 ? axis + rank() : axis;
 }
 
@@ -52,7 +58,8 @@ bool Tensor::has_fixed_shape() const { return std::ranges::all_of(sizes(), &Term
 const std::optional<Terms>& Tensor::items() const { return call().items; }
 
 Argument Tensor::or_number(std::int64_t other_rank) const {
-  const bool is_number = items() && items()->size() == 1 && rank() <= other_rank && dtype() != DType::boolean && !std::isnan(items()->front().value);
+  const bool is_number = items() && items()->size() == 1 && rank() <= other_rank &&
+                         dtype() != DType::boolean && !std::isnan(items()->front().value);
   return is_number ? Argument(items()->front()) : Argument(*this);
 }
 
@@ -60,7 +67,8 @@ Tensor Tensor::converted(DType to) const {
   if (dtype() == to) return *this;
   const Call& own = call();
   // A weight is converted as it is loaded.
-  const bool widens = is_float(to) && !is_quantized(to) && is_float(dtype()) && info_of(to).bits > info_of(dtype()).bits;
+  const bool widens = is_float(to) && !is_quantized(to) && is_float(dtype()) &&
+                      info_of(to).bits > info_of(dtype()).bits;
   if (own.op.empty() && own.is_constant && widens && own.initializer.starts_with("load("))
     return draft_->declare(own.role, own.name, to, sizes(), own.initializer, own.items);
   return op("cast", to);
@@ -75,8 +83,10 @@ Tensor Tensor::reshaped(const Terms& sizes) const {
   return draft_->declare(own.role, own.name, dtype(), view.sizes(), own.initializer, own.items);
 }
 
-Tensor Tensor::sliced(std::int64_t axis, const Term& start, const Term& stop, const Term& step) const {
-  if (start.is(0) && step.is(1) && (stop.integer() == open_end || stop.text() == size(axis).text())) return *this;
+Tensor Tensor::sliced(std::int64_t axis, const Term& start, const Term& stop,
+                      const Term& step) const {
+  if (start.is(0) && step.is(1) && (stop.integer() == open_end || stop.text() == size(axis).text()))
+    return *this;
   std::vector<Terms> items(dim(axis), {0, open_end, 1});
   items.push_back({start, stop.is_fixed() ? stop.integer() : stop, step});
   return draft_->subscript(*this, items);
@@ -89,18 +99,28 @@ Tensor Tensor::along(std::int64_t axis, std::int64_t rank) const {
 }
 
 Argument::Argument(const Tensor& operand)
-    : example{TensorValue{operand.call().node}}, text(mention_of(operand)), tensors{operand}, is_fixed(operand.has_fixed_shape()) {}
+    : example{TensorValue{operand.call().node}},
+      text(mention_of(operand)),
+      tensors{operand},
+      is_fixed(operand.has_fixed_shape()) {}
 
-Argument::Argument(const std::vector<Tensor>& operands) : Argument(list_of({operands.begin(), operands.end()})) {}
+Argument::Argument(const std::vector<Tensor>& operands)
+    : Argument(list_of({operands.begin(), operands.end()})) {}
 
 Argument::Argument(const Term& term)
-    : example(static_cast<double>(term.integer()) == term.value ? Value{term.integer()} : Value{term.value}),
-      text(term.text()), number(term), is_fixed(term.is_fixed()) {}
+    : example(static_cast<double>(term.integer()) == term.value ? Value{term.integer()}
+                                                                : Value{term.value}),
+      text(term.text()),
+      number(term),
+      is_fixed(term.is_fixed()) {}
 
-Argument::Argument(const Terms& terms) : Argument(list_of({terms.begin(), terms.end()})) { numbers = terms; }
+Argument::Argument(const Terms& terms) : Argument(list_of({terms.begin(), terms.end()})) {
+  numbers = terms;
+}
 
 std::optional<Tensor> Call::tensor(std::size_t argument) const {
-  const bool is_one = argument < arguments.size() && arguments[argument].example.get_if<TensorValue>() != nullptr;
+  const bool is_one =
+      argument < arguments.size() && arguments[argument].example.get_if<TensorValue>() != nullptr;
   return is_one ? std::optional(arguments[argument].tensors.front()) : std::nullopt;
 }
 
@@ -108,17 +128,26 @@ std::optional<Term> Call::number(std::size_t argument) const {
   return argument < arguments.size() ? arguments[argument].number : std::nullopt;
 }
 
-Tensor Draft::declare(Role role, std::string name, DType dtype, const Terms& sizes, std::string initializer, std::optional<Terms> items) {
+Tensor Draft::declare(Role role, std::string name, DType dtype, const Terms& sizes,
+                      std::string initializer, std::optional<Terms> items) {
   const TensorType type{dtype, examples_of(sizes)};
-  return add({.arguments = {sizes}, .node = graph_.declare({}, type, {}, {}), .type = type, .is_constant = role != Role::tensor,
-              .sizes = sizes, .items = std::move(items), .role = role,
-              .name = std::move(name), .initializer = std::move(initializer)});
+  return add({.arguments = {sizes},
+              .node = graph_.declare({}, type, {}, {}),
+              .type = type,
+              .is_constant = role != Role::tensor,
+              .sizes = sizes,
+              .items = std::move(items),
+              .role = role,
+              .name = std::move(name),
+              .initializer = std::move(initializer)});
 }
 
 Tensor Draft::filled(DType dtype, const Terms& sizes, const Term& value) {
-  const Tensor tensor = declare(Role::buffer, "constant", dtype, sizes, fmt::format("full({})", value.text()));
+  const Tensor tensor =
+      declare(Role::buffer, "constant", dtype, sizes, fmt::format("full({})", value.text()));
   const std::int64_t count = element_count(tensor.example_shape());
-  if (tensor.has_fixed_shape() && count <= most_known_items) calls_.back().items = Terms(count, value);
+  if (tensor.has_fixed_shape() && count <= most_known_items)
+    calls_.back().items = Terms(count, value);
   return tensor;
 }
 
@@ -141,9 +170,11 @@ Tensor Draft::call_as_written(std::string_view op, std::vector<Argument> argumen
   std::vector<Value> examples;
   for (const Argument& argument : call.arguments) {
     examples.push_back(argument.example);
-    for (const Tensor& operand : argument.tensors) call.is_constant = call.is_constant && operand.call().is_constant;
+    for (const Tensor& operand : argument.tensors)
+      call.is_constant = call.is_constant && operand.call().is_constant;
   }
-  while (examples.size() < definition->parameters.size()) examples.push_back(definition->parameters[examples.size()].default_value.value());
+  while (examples.size() < definition->parameters.size())
+    examples.push_back(definition->parameters[examples.size()].default_value.value());
   const Value given = apply_op(graph_, *definition, examples, {}, {});
   const auto* const several = given.get_if<List>();
   const Tensor first(*this, calls_.size());
@@ -163,10 +194,13 @@ Tensor Draft::subscript(Tensor x, const std::vector<Terms>& items) {
   std::vector<Value> examples;
   std::vector<std::string> texts;
   for (const Terms& item : items) {
-    const auto unless = [&](std::size_t place, double usual) { return item[place].is(usual) ? "" : item[place].text(); };
+    const auto unless = [&](std::size_t place, double usual) {
+      return item[place].is(usual) ? "" : item[place].text();
+    };
     examples.push_back(item.size() == 1 ? Argument(item[0]).example : Argument(item).example);
     texts.push_back(item.size() == 1 ? item[0].text()
-                                     : fmt::format("{}:{}{}{}", unless(0, 0), unless(1, open_end), item[2].is(1) ? "" : ":", unless(2, 1)));
+                                     : fmt::format("{}:{}{}{}", unless(0, 0), unless(1, open_end),
+                                                   item[2].is(1) ? "" : ":", unless(2, 1)));
   }
   all.example = make_list(std::move(examples));
   all.text = fmt::format("[{}]", fmt::join(texts, ", "));
@@ -174,10 +208,14 @@ Tensor Draft::subscript(Tensor x, const std::vector<Terms>& items) {
 }
 
 void Draft::use_as_indices(Tensor indices, const Term& size) {
-  const auto only_moves = [&](const Call& call) { return call.op == "cast" || is_kind(graph_[call.node], OpTraits::Kind::view); };
+  const auto only_moves = [&](const Call& call) {
+    return call.op == "cast" || is_kind(graph_[call.node], OpTraits::Kind::view);
+  };
   while (only_moves(indices.call())) indices = indices.call().tensor(0).value();
   Call& input = calls_[indices.number()];
-  if (!input.op.empty() || input.role != Role::tensor || !is_integer(input.type.dtype) || !size.is_fixed()) return;
+  if (!input.op.empty() || input.role != Role::tensor || !is_integer(input.type.dtype) ||
+      !size.is_fixed())
+    return;
   // An input that indexes several tables must suit the smallest.
   input.arguments.resize(2, size);
   if (size.value <= input.number(1)->value) input.arguments[1] = size;
@@ -185,7 +223,8 @@ void Draft::use_as_indices(Tensor indices, const Term& size) {
 }
 
 Tensor Draft::add(Call call) {
-  if (calls_.size() == max_draft_calls) throw ScriptMistake("the model is past the limit of 400,000 ops");
+  if (calls_.size() == max_draft_calls)
+    throw ScriptMistake("the model is past the limit of 400,000 ops");
   call.layers = layers_;
   calls_.push_back(std::move(call));
   return {*this, calls_.size() - 1};

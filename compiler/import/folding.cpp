@@ -1,6 +1,6 @@
 #include "compiler/import/folding.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <set>
@@ -13,22 +13,27 @@ namespace {
 
 std::vector<Tensor> operands_of(const Call& call) {
   std::vector<Tensor> operands;
-  for (const Argument& argument : call.arguments) operands.insert(operands.end(), argument.tensors.begin(), argument.tensors.end());
+  for (const Argument& argument : call.arguments)
+    operands.insert(operands.end(), argument.tensors.begin(), argument.tensors.end());
   return operands;
 }
 
 /// The size that the operands broadcast to, in a dimension that is counted from the end.
-std::optional<Term> broadcast_size(const std::vector<Tensor>& operands, std::int64_t axis, std::int64_t example) {
+std::optional<Term> broadcast_size(const std::vector<Tensor>& operands, std::int64_t axis,
+                                   std::int64_t example) {
   std::optional<Term> found;
   for (const Tensor& operand : operands) {
     if (operand.rank() < -axis || operand.size(axis).integer() != example) continue;
-    if (!found || found->is(1) || (operand.size(axis).is_fixed() && example != 1)) found = operand.size(axis);
+    if (!found || found->is(1) || (operand.size(axis).is_fixed() && example != 1))
+      found = operand.size(axis);
   }
   return found;
 }
 
 std::optional<Term> plain_size(const Call& call, const Node& node, std::int64_t dim) {
-  static const std::set<std::string_view> keep_shape{"softmax", "log_softmax", "layer_norm", "rms_norm", "group_norm", "instance_norm", "batch_norm", "clamp", "gelu", "cumsum", "dequantize"};
+  static const std::set<std::string_view> keep_shape{
+      "softmax",    "log_softmax", "layer_norm", "rms_norm", "group_norm", "instance_norm",
+      "batch_norm", "clamp",       "gelu",       "cumsum",   "dequantize"};
   const std::vector<Tensor> operands = operands_of(call);
   const std::int64_t axis = dim - std::ssize(call.type.shape);
   if (call.op == "reshape" || call.op == "expand") {
@@ -45,7 +50,8 @@ std::optional<Term> plain_size(const Call& call, const Node& node, std::int64_t 
   if (call.op == "linear") return axis == -1 ? operands[1].size(0) : operands[0].size(dim);
   if (call.op == "attention") return operands[axis == -1 ? 2 : 0].size(dim);
   if (call.op == "matmul" && operands[0].rank() > 1 && operands[1].rank() > 1)
-    return axis < -2 ? broadcast_size(operands, axis, call.type.shape[dim]) : operands[axis + 2].size(axis);
+    return axis < -2 ? broadcast_size(operands, axis, call.type.shape[dim])
+                     : operands[axis + 2].size(axis);
   if (keep_shape.contains(call.op)) return operands[0].size(dim);
   if (call.op == "where" || is_kind(node, OpTraits::Kind::elementwise)) {
     if (!traits_of(node).looks_up) return broadcast_size(operands, axis, call.type.shape[dim]);
@@ -56,7 +62,8 @@ std::optional<Term> plain_size(const Call& call, const Node& node, std::int64_t 
 /// Evaluates an op that only moves elements, each of which is its own place among `items`.
 class Places final : public Reference {
  public:
-  Places(const Graph& graph, const Node& node, const std::vector<Tensor>& operands) : Reference(graph, node, {}), operands_(operands) {}
+  Places(const Graph& graph, const Node& node, const std::vector<Tensor>& operands)
+      : Reference(graph, node, {}), operands_(operands) {}
 
   Estimate input(std::size_t operand, std::int64_t position) override {
     items.push_back(operands_[operand].items()->at(position));
@@ -76,18 +83,25 @@ std::optional<Term> elementwise_item(const Call& call, std::int64_t position) {
   for (const Argument& argument : call.arguments) {
     if (argument.number) x.push_back(*argument.number);
     for (const Tensor& operand : argument.tensors)
-      x.push_back(operand.items()->at(broadcast_position(position, call.type.shape, operand.example_shape())));
+      x.push_back(operand.items()->at(
+          broadcast_position(position, call.type.shape, operand.example_shape())));
   }
   if (call.op == "where") return choose(x[0], x[1], x[2]);
   if (call.op == "logical_not") return 1 - x[0];
-  if (call.op == "logical_and" || call.op == "logical_or") return calculate(call.op == "logical_or" ? "maximum" : "minimum", x[0], x[1]);
+  if (call.op == "logical_and" || call.op == "logical_or")
+    return calculate(call.op == "logical_or" ? "maximum" : "minimum", x[0], x[1]);
   if (call.op == "cast") {
     if (call.type.dtype == DType::boolean) return calculate("ne", x[0], 0);
     if (is_quantized(call.type.dtype)) return std::nullopt;
-    return is_integer(call.type.dtype) && is_float(call.tensor(0)->dtype()) ? calculate("trunc", x[0]) : x[0];
+    return is_integer(call.type.dtype) && is_float(call.tensor(0)->dtype())
+               ? calculate("trunc", x[0])
+               : x[0];
   }
-  const auto function = std::ranges::find(elementwise_functions(), call.op, &ElementwiseFunction::name);
-  if (function == elementwise_functions().end() || function->arity != std::ssize(x) || function->arity != std::ssize(call.arguments)) return std::nullopt;
+  const auto function =
+      std::ranges::find(elementwise_functions(), call.op, &ElementwiseFunction::name);
+  if (function == elementwise_functions().end() || function->arity != std::ssize(x) ||
+      function->arity != std::ssize(call.arguments))
+    return std::nullopt;
   return calculate(call.op, x.front(), x.back());
 }
 
@@ -98,14 +112,18 @@ std::optional<Term> selected_item(const Call& call, std::int64_t position) {
   const std::int64_t length = x.example_shape()[dim];
   const Term index = call.tensor(2)->items()->at(position / inner % call.type.shape[dim]);
   if (!index.is_fixed() || index.value < 0 || index.integer() >= length) return std::nullopt;
-  return x.items()->at((position / inner / call.type.shape[dim] * length + index.integer()) * inner + position % inner);
+  return x.items()->at((position / inner / call.type.shape[dim] * length + index.integer()) *
+                           inner +
+                       position % inner);
 }
 
-std::optional<Term> item_at(const Call& call, const Graph& graph, const std::vector<Tensor>& operands, std::int64_t position) {
+std::optional<Term> item_at(const Call& call, const Graph& graph,
+                            const std::vector<Tensor>& operands, std::int64_t position) {
   const Node& node = graph[call.node];
   if (call.op == "arange") return *call.number(0) + *call.number(2) * position;
   if (call.op == "index_select") return selected_item(call, position);
-  if (!is_kind(node, OpTraits::Kind::view) && !is_kind(node, OpTraits::Kind::join)) return elementwise_item(call, position);
+  if (!is_kind(node, OpTraits::Kind::view) && !is_kind(node, OpTraits::Kind::join))
+    return elementwise_item(call, position);
   // Which elements a view takes must not depend on the sizes.
   if (!std::ranges::all_of(call.arguments, &Argument::is_fixed)) return std::nullopt;
   Places places(graph, node, operands);
@@ -119,7 +137,9 @@ Terms sizes_of(const Call& call, const Node& node, std::string_view mention) {
   const bool is_fixed = std::ranges::all_of(call.arguments, &Argument::is_fixed);
   Terms sizes = as_terms(call.type.shape);
   for (std::int64_t dim = 0; !is_fixed && dim < std::ssize(sizes); ++dim) {
-    sizes[dim] = plain_size(call, node, dim).value_or(Term(sizes[dim].value, fmt::format("{}.shape[{}]", mention, dim), true));
+    sizes[dim] =
+        plain_size(call, node, dim)
+            .value_or(Term(sizes[dim].value, fmt::format("{}.shape[{}]", mention, dim), true));
   }
   return sizes;
 }
@@ -128,7 +148,9 @@ std::optional<Terms> items_of(const Call& call, const Graph& graph) {
   const std::vector<Tensor> operands = operands_of(call);
   const std::int64_t count = element_count(call.type.shape);
   const auto is_known = [](const Tensor& operand) { return operand.items().has_value(); };
-  if (count > most_known_items || !std::ranges::all_of(call.sizes, &Term::is_fixed) || !std::ranges::all_of(operands, is_known)) return std::nullopt;
+  if (count > most_known_items || !std::ranges::all_of(call.sizes, &Term::is_fixed) ||
+      !std::ranges::all_of(operands, is_known))
+    return std::nullopt;
   Terms items;
   for (std::int64_t position = 0; position < count; ++position) {
     const std::optional<Term> item = item_at(call, graph, operands, position);

@@ -1,6 +1,6 @@
 #include "compiler/import/names.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "compiler/elaborate/builtins.h"
 
@@ -8,7 +8,8 @@ namespace benchc::importer {
 
 std::string identifier_for(std::string_view text) {
   constexpr std::size_t longest_name = 80;
-  static const std::set<std::string_view> keywords{"and", "else", "for", "gpu", "if", "in", "not", "or", "nn", "on"};
+  static const std::set<std::string_view> keywords{"and", "else", "for", "gpu", "if",
+                                                   "in",  "not",  "or",  "nn",  "on"};
   const auto is_digit = [](char each) { return each >= '0' && each <= '9'; };
   std::string name;
   // The end of a long name tells the most.

@@ -1,6 +1,6 @@
 #include "compiler/import/onnx_node.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
@@ -12,21 +12,26 @@
 namespace benchc::importer {
 
 Tensor OnnxNode::operator[](std::size_t input) const {
-  if (!optional(input)) throw ScriptMistake(fmt::format("its input {} is missing or has no elements", input));
+  if (!optional(input))
+    throw ScriptMistake(fmt::format("its input {} is missing or has no elements", input));
   return *inputs_[input];
 }
 
 MaybeTensor OnnxNode::unless_all(std::size_t input, double neutral) const {
   const MaybeTensor tensor = optional(input);
   if (!tensor) return tensor;
-  const bool is_neutral = tensor->items() ? std::ranges::all_of(*tensor->items(), [&](const Term& item) { return item.is(neutral); })
-                                          : surroundings_.is_all(node_.input(static_cast<int>(input)), neutral);
+  const bool is_neutral =
+      tensor->items() ? std::ranges::all_of(*tensor->items(),
+                                            [&](const Term& item) { return item.is(neutral); })
+                      : surroundings_.is_all(node_.input(static_cast<int>(input)), neutral);
   return is_neutral ? std::nullopt : tensor;
 }
 
 Terms OnnxNode::terms(std::size_t input) const {
   const MaybeTensor tensor = optional(input);
-  if (tensor && !tensor->items()) throw ScriptMistake(fmt::format("its input {} must follow from constants and sizes alone", input));
+  if (tensor && !tensor->items())
+    throw ScriptMistake(
+        fmt::format("its input {} must follow from constants and sizes alone", input));
   return tensor ? *tensor->items() : Terms{};
 }
 
@@ -42,7 +47,8 @@ Terms OnnxNode::terms(std::size_t input, std::string_view name) const {
 
 Shape OnnxNode::integers(std::size_t input, std::string_view name) const {
   const Terms all = terms(input, name);
-  if (!std::ranges::all_of(all, &Term::is_fixed)) throw ScriptMistake(fmt::format("its input {} must not depend on sizes", input));
+  if (!std::ranges::all_of(all, &Term::is_fixed))
+    throw ScriptMistake(fmt::format("its input {} must not depend on sizes", input));
   return examples_of(all);
 }
 
@@ -70,7 +76,8 @@ std::string OnnxNode::text(std::string_view name, std::string_view otherwise) co
 
 Shape OnnxNode::list(std::string_view name, std::size_t count, std::int64_t otherwise) const {
   const onnx::AttributeProto* const given = attribute(name);
-  Shape numbers = given != nullptr ? Shape(given->ints().begin(), given->ints().end()) : Shape(count, otherwise);
+  Shape numbers = given != nullptr ? Shape(given->ints().begin(), given->ints().end())
+                                   : Shape(count, otherwise);
   const auto is_vast = [](std::int64_t each) { return each < -(1 << 30) || each > 1 << 30; };
   if (numbers.size() != count || std::ranges::any_of(numbers, is_vast))
     throw ScriptMistake(fmt::format("'{}' must be {} numbers of at most 2^30", name, count));
@@ -79,7 +86,9 @@ Shape OnnxNode::list(std::string_view name, std::size_t count, std::int64_t othe
 
 DType OnnxNode::dtype(std::string_view name) const {
   const std::optional<DType> known = dtype_of_onnx(integer(name, 0));
-  if (!known) throw ScriptMistake(fmt::format("the type {} is not supported", name_of_data_type(integer(name, 0))));
+  if (!known)
+    throw ScriptMistake(
+        fmt::format("the type {} is not supported", name_of_data_type(integer(name, 0))));
   return *known;
 }
 
@@ -101,8 +110,10 @@ Tensor flipped(const Tensor& x, std::int64_t axis) {
 Tensor padded(const Tensor& x, const Terms& widths, const std::string& mode, const Term& value) {
   const std::size_t count = widths.size() / 2;
   Terms pairs;
-  for (std::size_t dim = count; dim-- > 0;) pairs.insert(pairs.end(), {widths[dim], widths[count + dim]});
-  while (!pairs.empty() && pairs.back().is(0) && pairs.end()[-2].is(0)) pairs.resize(pairs.size() - 2);
+  for (std::size_t dim = count; dim-- > 0;)
+    pairs.insert(pairs.end(), {widths[dim], widths[count + dim]});
+  while (!pairs.empty() && pairs.back().is(0) && pairs.end()[-2].is(0))
+    pairs.resize(pairs.size() - 2);
   return pairs.empty() ? x : x.op("pad", pairs, mode, value);
 }
 

@@ -1,6 +1,7 @@
 #include "compiler/import/script_text.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
@@ -24,14 +25,20 @@ std::string with_mentions(std::string_view text, const NameOf& name_of) {
 }
 
 bool is_short_view(const Call& call) {
-  static const std::set<std::string_view> views{"permute", "transpose", "unsqueeze", "squeeze", "[]"};
+  static const std::set<std::string_view> views{"permute", "transpose", "unsqueeze", "squeeze",
+                                                "[]"};
   return views.contains(call.op);
 }
 
 class ScriptWriter {
  public:
   ScriptWriter(const Draft& draft, const Interface& interface, Names names)
-      : draft_(draft), calls_(draft.calls()), interface_(interface), names_(std::move(names)), uses_(calls_.size()), texts_(calls_.size()) {}
+      : draft_(draft),
+        calls_(draft.calls()),
+        interface_(interface),
+        names_(std::move(names)),
+        uses_(calls_.size()),
+        texts_(calls_.size()) {}
 
   std::string write() && {
     count_uses();
@@ -41,7 +48,8 @@ class ScriptWriter {
     add_line("");
     for (const auto& [name, tensor] : interface_.outputs) texts_[tensor.number()] = name;
     for (std::size_t number = 0; number < calls_.size(); ++number) {
-      if (uses_[number] > 0 && !calls_[number].op.empty() && calls_[number].result == 0) add_call(number);
+      if (uses_[number] > 0 && !calls_[number].op.empty() && calls_[number].result == 0)
+        add_call(number);
     }
     enter({});
     std::vector<std::string> outputs;
@@ -79,7 +87,8 @@ class ScriptWriter {
     for (std::size_t number = 0; number < calls_.size(); ++number) {
       bool is_constant = calls_[number].is_constant && !stays_narrow[number];
       for (const Argument& argument : calls_[number].arguments) {
-        for (const Tensor& operand : argument.tensors) is_constant = is_constant && is_constant_[operand.number()];
+        for (const Tensor& operand : argument.tensors)
+          is_constant = is_constant && is_constant_[operand.number()];
       }
       is_constant_.push_back(is_constant);
     }
@@ -87,12 +96,14 @@ class ScriptWriter {
 
   [[nodiscard]] std::string heading() const {
     std::string text = "# Written by `benchc import`. The weights stay in the model's file.\n";
-    for (const auto& [name, value] : interface_.params) text += fmt::format("param {} = {}\n", name, value);
+    for (const auto& [name, value] : interface_.params)
+      text += fmt::format("param {} = {}\n", name, value);
     text += fmt::format("param dtype = {}\n", to_string(draft_.main_dtype()));
     if (has_weights_) text += fmt::format("{} = {}\n", file_name_, dsl::quote(interface_.path));
     if (has_lowest_) {
-      text += fmt::format("lowest = {} if dtype == f16 else {} if dtype == bf16 else {}\n", -largest_finite(DType::f16),
-                          -largest_finite(DType::bf16), -largest_finite(DType::f32));
+      text += fmt::format("lowest = {} if dtype == f16 else {} if dtype == bf16 else {}\n",
+                          -largest_finite(DType::f16), -largest_finite(DType::bf16),
+                          -largest_finite(DType::f32));
     }
     return text;
   }
@@ -114,7 +125,9 @@ class ScriptWriter {
 
   /// Masks hide with the lowest number of the model's dtype, which another dtype may not hold.
   std::string number_text(const std::string& text) {
-    if (draft_.main_dtype() == DType::f64 || text != Term(-largest_finite(draft_.main_dtype())).text()) return resolved(text);
+    if (draft_.main_dtype() == DType::f64 ||
+        text != Term(-largest_finite(draft_.main_dtype())).text())
+      return resolved(text);
     has_lowest_ = true;
     return "lowest";
   }
@@ -127,15 +140,18 @@ class ScriptWriter {
       initializer.insert(initializer.find('(') + 1, file_name_ + ", ");
       has_weights_ = true;
     } else if (initializer.starts_with("full(")) {
-      initializer = fmt::format("full({})", number_text(initializer.substr(5, initializer.size() - 6)));
+      initializer =
+          fmt::format("full({})", number_text(initializer.substr(5, initializer.size() - 6)));
     }
-    return fmt::format("{} {}: {}{}{}{}", to_string(call.role), texts_[number], dtype_text(call.type.dtype), sizes,
-                       initializer.empty() ? "" : " = ", initializer);
+    return fmt::format("{} {}: {}{}{}{}", to_string(call.role), texts_[number],
+                       dtype_text(call.type.dtype), sizes, initializer.empty() ? "" : " = ",
+                       initializer);
   }
 
   /// Arguments that have their defaults are left out, and those after them get keywords.
   std::string expression(const Call& call) {
-    static const std::map<std::string_view, std::string_view> signs{{"add", "+"}, {"sub", "-"}, {"mul", "*"}, {"div", "/"}, {"matmul", "@"}};
+    static const std::map<std::string_view, std::string_view> signs{
+        {"add", "+"}, {"sub", "-"}, {"mul", "*"}, {"div", "/"}, {"matmul", "@"}};
     const OpDefinition* const op = find_op(call.op);
     std::vector<std::string> texts;
     bool has_skipped = false;
@@ -143,7 +159,8 @@ class ScriptWriter {
       const Argument& argument = call.arguments[at];
       const DType* const dtype = argument.example.get_if<DType>();
       const std::string text = dtype != nullptr ? dtype_text(*dtype) : number_text(argument.text);
-      const std::optional<Value> usual = op != nullptr ? op->parameters[at].default_value : std::nullopt;
+      const std::optional<Value> usual =
+          op != nullptr ? op->parameters[at].default_value : std::nullopt;
       const bool is_optional_setting = usual && argument.tensors.empty();
       if (usual && text == to_string(*usual)) {
         has_skipped = true;
@@ -154,13 +171,15 @@ class ScriptWriter {
     }
     if (op == nullptr) return texts[0] + texts[1];
     const auto sign = signs.find(call.op);
-    if (sign != signs.end() && texts.size() == 2) return fmt::format("{} {} {}", texts[0], sign->second, texts[1]);
+    if (sign != signs.end() && texts.size() == 2)
+      return fmt::format("{} {} {}", texts[0], sign->second, texts[1]);
     return fmt::format("{}({})", call.op, fmt::join(texts, ", "));
   }
 
   void add_call(std::size_t number) {
     const Call& call = calls_[number];
-    const bool is_inlined = uses_[number] == 1 && is_short_view(call) && !is_constant_[number] && !is_short_view(call.tensor(0)->call());
+    const bool is_inlined = uses_[number] == 1 && is_short_view(call) && !is_constant_[number] &&
+                            !is_short_view(call.tensor(0)->call());
     if (!is_inlined) enter(call.layers);
     const std::string value = expression(call);
     if (is_inlined) {
@@ -177,7 +196,8 @@ class ScriptWriter {
   }
 
   void enter(const std::vector<std::string>& layers) {
-    const auto shared = static_cast<std::size_t>(std::ranges::mismatch(open_, layers).in1 - open_.begin());
+    const auto shared =
+        static_cast<std::size_t>(std::ranges::mismatch(open_, layers).in1 - open_.begin());
     while (open_.size() > shared) {
       open_.pop_back();
       add_line("}");
@@ -188,7 +208,9 @@ class ScriptWriter {
     }
   }
 
-  void add_line(const std::string& line) { body_ += fmt::format("{:{}}{}\n", "", 2 * open_.size(), line); }
+  void add_line(const std::string& line) {
+    body_ += fmt::format("{:{}}{}\n", "", 2 * open_.size(), line);
+  }
 
   const Draft& draft_;
   const std::deque<Call>& calls_;

@@ -1,6 +1,6 @@
 #include "compiler/import/term.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
@@ -16,20 +16,24 @@ constexpr double largest_exact = 0x1p53;
 
 Term with_formula(double value, std::string formula, bool is_size = false) {
   constexpr std::size_t longest_formula = 1000;
-  if (formula.size() > longest_formula) throw ScriptMistake("its arithmetic on sizes is past the limit of 1,000 characters");
+  if (formula.size() > longest_formula)
+    throw ScriptMistake("its arithmetic on sizes is past the limit of 1,000 characters");
   return {value, std::move(formula), is_size};
 }
 
 }  // namespace
 
 std::int64_t Term::integer() const {
-  return std::isnan(value) ? 0 : static_cast<std::int64_t>(std::clamp(value, -largest_exact, largest_exact));
+  return std::isnan(value)
+             ? 0
+             : static_cast<std::int64_t>(std::clamp(value, -largest_exact, largest_exact));
 }
 
 std::string Term::text() const {
   if (!is_fixed()) return formula;
   if (std::isnan(value)) throw ScriptMistake("a constant of NaN is not supported");
-  if (value == std::trunc(value) && std::abs(value) <= largest_exact) return std::to_string(integer());
+  if (value == std::trunc(value) && std::abs(value) <= largest_exact)
+    return std::to_string(integer());
   const std::string digits = fmt::format("{}", value);
   return digits.find_first_of(".ei") == std::string::npos ? digits + ".0" : digits;
 }
@@ -42,24 +46,31 @@ Term calculate(std::string_view function, const Term& x, const Term& y) {
   if (y.is(scales ? 1 : 0) && (scales || function == "add" || function == "sub")) return x;
   if (x.is(scales ? 1 : 0) && (function == "mul" || function == "add")) return y;
   // Exporters compare sizes with -1, which stands for no size.
-  if (function == "eq" && ((x.is_size && y.is_fixed() && y.value < 1) || (y.is_size && x.is_fixed() && x.value < 1))) return 0;
+  if (function == "eq" &&
+      ((x.is_size && y.is_fixed() && y.value < 1) || (y.is_size && x.is_fixed() && x.value < 1)))
+    return 0;
 
   static const std::map<std::string_view, std::string_view> spellings{
-      {"add", "({} + {})"}, {"sub", "({} - {})"}, {"mul", "({} * {})"}, {"div", "({} / {})"},
-      {"maximum", "max({}, {})"}, {"minimum", "min({}, {})"}};
+      {"add", "({} + {})"}, {"sub", "({} - {})"},       {"mul", "({} * {})"},
+      {"div", "({} / {})"}, {"maximum", "max({}, {})"}, {"minimum", "min({}, {})"}};
   const auto spelling = spellings.find(function);
-  std::string formula = spelling != spellings.end() ? fmt::format(fmt::runtime(spelling->second), x.text(), y.text())
-                        : known.arity == 1 ? fmt::format("{}({})", function, x.text())
-                                           : fmt::format("{}({}, {})", function, x.text(), y.text());
+  std::string formula =
+      spelling != spellings.end() ? fmt::format(fmt::runtime(spelling->second), x.text(), y.text())
+      : known.arity == 1          ? fmt::format("{}({})", function, x.text())
+                                  : fmt::format("{}({}, {})", function, x.text(), y.text());
   if (known.gives == Gives::truth) formula = fmt::format("(1 if {} else 0)", formula);
-  const auto is_size = [](const Term& term) { return term.is_size || (term.is_fixed() && term.value >= 1); };
-  return with_formula(value, std::move(formula), (function == "add" || function == "mul") && is_size(x) && is_size(y));
+  const auto is_size = [](const Term& term) {
+    return term.is_size || (term.is_fixed() && term.value >= 1);
+  };
+  return with_formula(value, std::move(formula),
+                      (function == "add" || function == "mul") && is_size(x) && is_size(y));
 }
 
 Term choose(const Term& condition, const Term& if_true, const Term& if_false) {
   const Term& chosen = condition.value != 0 ? if_true : if_false;
   if (condition.is_fixed()) return chosen;
-  return with_formula(chosen.value, fmt::format("({} if {} else {})", if_true.text(), condition.text(), if_false.text()));
+  return with_formula(chosen.value, fmt::format("({} if {} else {})", if_true.text(),
+                                                condition.text(), if_false.text()));
 }
 
 Term quotient(const Term& x, const Term& y) {

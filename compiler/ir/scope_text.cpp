@@ -1,6 +1,6 @@
 #include "compiler/ir/scope_text.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace benchc {
 

@@ -1,6 +1,7 @@
 #include "compiler/ir/shape.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "compiler/ir/script_mistake.h"
 

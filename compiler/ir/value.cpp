@@ -1,6 +1,6 @@
 #include "compiler/ir/value.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <cmath>
@@ -46,7 +46,8 @@ std::string initializer_literal(const Initializer& initializer) {
           },
           [](const ConstantFill& fill) { return fmt::format("full({})", fill.value); },
           [](const FileFill& fill) {
-            return fmt::format("load({}{})", dsl::quote(fill.path), fill.tensor.empty() ? "" : ", " + dsl::quote(fill.tensor));
+            return fmt::format("load({}{})", dsl::quote(fill.path),
+                               fill.tensor.empty() ? "" : ", " + dsl::quote(fill.tensor));
           },
       },
       initializer);

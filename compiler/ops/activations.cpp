@@ -1,5 +1,7 @@
 // The elementwise ops that are short formulas of others.
 
+#include <fmt/ranges.h>
+
 #include <utility>
 
 #include "compiler/ops/composite.h"

@@ -1,5 +1,7 @@
 #include "compiler/ops/attention.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <limits>
 

@@ -1,5 +1,7 @@
 #include "compiler/ops/kernel_call.h"
 
+#include <fmt/ranges.h>
+
 #include "compiler/ops/definition.h"
 #include "compiler/plan/packing.h"
 

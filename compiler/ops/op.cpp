@@ -1,6 +1,6 @@
 #include "compiler/ops/op.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <stdexcept>
 

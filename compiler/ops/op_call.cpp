@@ -1,5 +1,7 @@
 #include "compiler/ops/op_call.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <cmath>
 #include <stdexcept>

@@ -1,5 +1,7 @@
 #include "compiler/ops/strided.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <array>
 #include <utility>

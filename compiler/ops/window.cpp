@@ -1,5 +1,7 @@
 #include "compiler/ops/window.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <array>
 

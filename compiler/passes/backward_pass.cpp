@@ -1,6 +1,6 @@
 #include "compiler/passes/backward_pass.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <map>

@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "compiler/ops/op.h"
 #include "compiler/plan/print.h"

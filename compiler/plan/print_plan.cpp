@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "compiler/ir/overloaded.h"
 #include "compiler/plan/epilogue.h"

@@ -22,6 +22,7 @@ struct CaseEvidence {
   std::vector<LaunchInfo> launches;
   std::size_t gpu_launches = 0;
   int usable_cores = 1;
+  int hardware_threads = usable_cores;
   Findings values;
   Surroundings surroundings;
 };

@@ -1,5 +1,5 @@
 // Sets measured rates against the devices' peaks.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <numeric>

@@ -1,5 +1,5 @@
 // One function for each kind of warning. Each message says what was seen, then what to do.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
@@ -239,7 +239,7 @@ bool has_cpu_step(const Plan& plan) {
 }
 
 Message warn_oversubscribed(const CaseEvidence& evidence, const Measurement& measurement) {
-  if (measurement.threads <= evidence.usable_cores || !has_cpu_step(evidence.plan)) {
+  if (measurement.threads <= evidence.hardware_threads || !has_cpu_step(evidence.plan)) {
     return std::nullopt;
   }
   return fmt::format("{} threads share {}; use --threads {}", measurement.threads,

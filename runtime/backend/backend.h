@@ -41,6 +41,11 @@ using Address = std::byte*;
 /// Frees the memory when the last owner goes, which must be before the back end does.
 using Allocation = std::shared_ptr<std::byte>;
 
+struct ByteRange {
+  std::int64_t offset = 0;
+  std::int64_t bytes = 0;
+};
+
 /// The first element of each of a kernel's tensors: `TensorRef::offset` is already added.
 struct Operands {
   std::vector<Address> inputs;
@@ -127,6 +132,11 @@ class Backend {
 
   /// Aligned to `buffer_alignment`, with its pages present.
   [[nodiscard]] virtual Allocation allocate(std::int64_t bytes) = 0;
+  /// The same for an arena whose `tensors` the device computes on, and so may place well.
+  [[nodiscard]] virtual Allocation allocate_for(std::int64_t bytes,
+                                                std::span<const ByteRange> /*tensors*/) {
+    return allocate(bytes);
+  }
   /// Host memory that every GPU can copy to and from asynchronously.
   [[nodiscard]] virtual Allocation allocate_pinned(std::int64_t bytes) = 0;
 

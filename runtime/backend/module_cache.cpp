@@ -1,6 +1,6 @@
 #include "runtime/backend/module_cache.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <fstream>
 #include <optional>

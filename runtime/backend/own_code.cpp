@@ -2,7 +2,7 @@
 
 #include <dlfcn.h>
 #include <ffi.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <filesystem>

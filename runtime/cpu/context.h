@@ -6,7 +6,7 @@
 #include "runtime/backend/backend.h"
 #include "runtime/backend/cost_timer.h"
 #include "runtime/cpu/machine/memory.h"
-#include "runtime/cpu/machine/processor.h"
+#include "runtime/cpu/machine/topology.h"
 #include "runtime/cpu/packings.h"
 
 namespace benchc::cpu {
@@ -21,7 +21,7 @@ struct Context {
   SetupCosts& costs;
   const CandidateFilter& filter;
   /// Loops choose from these what to keep, what to compute again and what to stream.
-  CacheSizes caches = cache_sizes();
+  CacheSizes caches = topology().caches_of(options.threads);
 
   /// For the launches inside one that has reserved scratch memory.
   [[nodiscard]] Context inner() const {

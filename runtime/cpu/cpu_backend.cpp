@@ -1,9 +1,10 @@
 #include "runtime/cpu/cpu_backend.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <chrono>
 #include <cstring>
+#include <fstream>
 
 #include "compiler/ir/overloaded.h"
 #include "runtime/cpu/kernels.h"
@@ -11,6 +12,7 @@
 #include "runtime/cpu/machine/limits.h"
 #include "runtime/cpu/machine/processor.h"
 #include "runtime/cpu/machine/threads.h"
+#include "runtime/cpu/machine/topology.h"
 #include "runtime/cpu/simd/probe.h"
 
 namespace benchc::cpu {
@@ -77,6 +79,10 @@ class CpuBackend final : public Backend {
   Allocation allocate(std::int64_t bytes) override {
     return allocate_pages(bytes, options_.threads);
   }
+  Allocation allocate_for(std::int64_t bytes, std::span<const ByteRange> tensors) override {
+    pin_threads();
+    return allocate_pages(bytes, options_.threads, tensors);
+  }
   Allocation allocate_pinned(std::int64_t bytes) override { return allocate(bytes); }
 
   void fill(Address first, DType dtype, std::int64_t count, const Initializer& initializer,
@@ -104,8 +110,7 @@ class CpuBackend final : public Backend {
     if (multiplies_matrices(kernel) && product_types(kernel).operand == DType::tf32) {
       throw_unsupported("a CPU has no tf32 arithmetic");
     }
-    // Not before: a case that computes only on GPUs leaves its threads alone.
-    if (!pinning_) pinning_.emplace(options_.threads);
+    pin_threads();
     std::unique_ptr<Launch> launch = preparation_of(kernel)(
         kernel, operands, {options_, scratch_, slabs_, packings_, evictor_, costs, filter});
     if (multiplies_matrices(kernel)) info_.libraries = library_versions();
@@ -124,6 +129,11 @@ class CpuBackend final : public Backend {
   void evict_caches() override { evictor_.evict(); }
 
  private:
+  /// It is not done at the start, since a case that computes only on GPUs leaves its threads alone.
+  void pin_threads() {
+    if (!pinning_) pinning_.emplace(options_.threads);
+  }
+
   BackendOptions options_;
   ScopedThreadCount thread_count_;
   DeviceInfo info_;
@@ -154,11 +164,12 @@ std::unique_ptr<Backend> open_backend(const BackendOptions& options) {
 
 DeviceInfo describe() {
   return {.device = Device::cpu(),
-          .name = processor_name(),
+          .name = processor_name(std::ifstream("/proc/cpuinfo")),
           .architecture = simd_target(),
           .units = usable_cores(),
           .memory_bytes = total_memory(),
           .cache_bytes = cache_sizes().last_level_bytes,
+          .cache_level = topology().last_cache_level,
           .libraries = library_versions()};
 }
 

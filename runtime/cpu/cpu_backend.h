@@ -11,8 +11,12 @@ std::unique_ptr<Backend> open_backend(const BackendOptions& options);
 /// Quick: it allocates nothing and starts no thread.
 DeviceInfo describe();
 
-/// Cores that the affinity mask and the cgroup quota allow; at least 1.
+/// The physical cores that the affinity mask and the cgroup quota allow; at least 1.
 int usable_cores();
+int usable_hardware_threads();
+/// Leaves the process one of `parts` equal runs of the cores, unless it has been bound already. It
+/// must come before anything else here.
+void take_share_of_cores(int part, int parts);
 /// For a case that does not set `plan.threads`.
 int default_threads();
 

@@ -1,6 +1,7 @@
 // A user's function for the CPU, which the system's compiler builds for this machine.
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <cstdlib>
 #include <filesystem>

@@ -20,13 +20,6 @@ function(benchc_find_cuda_headers result)
   set(${result} ${folders} PARENT_SCOPE)
 endfunction()
 
-# Sets `result` to the number that `header` defines as `macro`.
-function(benchc_read_define result header macro)
-  file(STRINGS ${header} line REGEX "^#define +${macro} +[0-9]+" LIMIT_COUNT 1)
-  string(REGEX MATCH "[0-9]+" number "${line}")
-  set(${result} ${number} PARENT_SCOPE)
-endfunction()
-
 if(BENCHC_CUDA)
   benchc_find_cuda_headers(cuda_folders cuda.h cublasLt.h nvrtc.h crt/host_defines.h)
   set(cuda_problem "${missing_header} was not found; set CUDA_HOME")

@@ -1,6 +1,6 @@
 #include "runtime/execute/case_checker.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

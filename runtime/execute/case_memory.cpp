@@ -1,6 +1,6 @@
 #include "runtime/execute/case_memory.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <limits>
@@ -71,7 +71,16 @@ CaseMemory::CaseMemory(const Plan& plan, const OpenDevices& devices, std::uint64
   require_memory(plan, devices);
   for (const Arena& arena : plan.arenas) {
     devices.heartbeat().before_host_work();
-    arenas_.push_back(allocate(arena));
+    const auto runs_there = [&](const Step& step) { return step.device == arena.device; };
+    if (arena.bytes == 0 || arena.pinned || std::ranges::none_of(plan.steps, runs_there)) {
+      arenas_.push_back(allocate(arena));
+      continue;
+    }
+    std::vector<ByteRange> tensors;
+    for (const Buffer& buffer : plan.buffers) {
+      if (buffer.arena == arenas_.size()) tensors.push_back({buffer.offset, buffer.bytes});
+    }
+    arenas_.push_back(devices[arena.device].allocate_for(arena.bytes, tensors));
   }
   for (const Binding& binding : plan.declarations) {
     if (plan.graph[binding.node].is_state) state_.push_back(binding);

@@ -1,6 +1,6 @@
 #include "runtime/execute/kernel_prober.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

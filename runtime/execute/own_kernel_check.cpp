@@ -1,6 +1,6 @@
 #include "runtime/execute/own_kernel_check.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cstring>

@@ -1,6 +1,6 @@
 #include "runtime/execute/prepared_plan.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace benchc {
 

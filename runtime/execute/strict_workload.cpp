@@ -1,6 +1,6 @@
 #include "runtime/execute/strict_workload.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace benchc {
 

@@ -1,6 +1,6 @@
 #include "runtime/npy/npy_header.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <bit>

@@ -1,6 +1,6 @@
 #include "runtime/report/layer_tables.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

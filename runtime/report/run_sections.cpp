@@ -1,6 +1,6 @@
 // The sections that cover whole runs rather than one benchmark.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <map>

@@ -1,6 +1,6 @@
 #include "runtime/report/scope_tree.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <charconv>

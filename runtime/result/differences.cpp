@@ -1,5 +1,5 @@
 // What, besides the code under test, differs between the two sides of a comparison.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

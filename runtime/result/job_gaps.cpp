@@ -1,6 +1,7 @@
 #include "runtime/result/job_gaps.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <map>
@@ -56,6 +57,25 @@ std::vector<std::string> ranks_without_gpu(Runs runs) {
   return without;
 }
 
+/// A node that has lost a GPU gives its ranks the others again.
+std::vector<std::string> shared_gpus(Runs runs) {
+  std::map<std::string, std::set<int>> users;
+  for (const RunResult& run : runs) {
+    for (const DeviceInfo& gpu : run.machine.devices) {
+      // The instances of a partitioned GPU all have its address.
+      if (!run.machine.rank || gpu.bus_id.empty() || gpu.name.find("MIG") != std::string::npos)
+        continue;
+      users[fmt::format("{} of {}", gpu.bus_id, run.machine.host)].insert(*run.machine.rank);
+    }
+  }
+  std::vector<std::string> shared;
+  for (const auto& [gpu, ranks] : users) {
+    if (ranks.size() > 1)
+      shared.push_back(fmt::format("ranks {} on {}", fmt::join(ranks, " and "), gpu));
+  }
+  return shared;
+}
+
 }  // namespace
 
 std::vector<std::string> find_gaps(Runs runs) {
@@ -81,6 +101,8 @@ std::vector<std::string> find_gaps(Runs runs) {
     gaps.push_back(fmt::format("{} ran on no GPU, unlike the others: {}",
                                format_count(std::ssize(without), "rank"), list_some(without)));
   }
+  if (const std::vector<std::string> shared = shared_gpus(runs); !shared.empty())
+    gaps.push_back("ranks shared a GPU, so a node may have lost one: " + list_some(shared));
   return gaps;
 }
 

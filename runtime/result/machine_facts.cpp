@@ -1,6 +1,6 @@
 #include "runtime/result/machine_facts.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "runtime/result/entry.h"
 #include "runtime/result/units.h"

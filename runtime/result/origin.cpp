@@ -2,29 +2,42 @@
 
 #include <sys/utsname.h>
 
+#include <algorithm>
 #include <array>
 #include <charconv>
 #include <cstdlib>
 #include <cstring>
 #include <ctime>
+#include <sstream>
 
 namespace benchc {
 namespace {
 
-/// The names of the variables that a launcher sets.
+/// The names of the variables that a launcher sets. It has none for those that are empty.
 struct Launcher {
   const char* rank;
-  const char* world_size;
-  const char* local_rank;
+  const char* world_size = "";
+  const char* local_rank = "";
+  const char* local_size = "";
+  /// Its other variables mean nothing unless this one is set.
+  const char* telltale = rank;
 };
 
-// `mpirun` comes first, because inside a Slurm job its ranks inherit Slurm's variables too.
-constexpr std::array mpi_launchers{
-    Launcher{"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE", "OMPI_COMM_WORLD_LOCAL_RANK"},
-    Launcher{"MV2_COMM_WORLD_RANK", "MV2_COMM_WORLD_SIZE", "MV2_COMM_WORLD_LOCAL_RANK"},
-    Launcher{"PMI_RANK", "PMI_SIZE", "MPI_LOCALRANKID"},
+// A launcher that can run inside another comes before it, since its ranks inherit the variables.
+constexpr std::array launchers{
+    Launcher{"RANK", "WORLD_SIZE", "LOCAL_RANK", "LOCAL_WORLD_SIZE", "TORCHELASTIC_RUN_ID"},
+    Launcher{"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE", "OMPI_COMM_WORLD_LOCAL_RANK",
+             "OMPI_COMM_WORLD_LOCAL_SIZE"},
+    Launcher{"MV2_COMM_WORLD_RANK", "MV2_COMM_WORLD_SIZE", "MV2_COMM_WORLD_LOCAL_RANK",
+             "MV2_COMM_WORLD_LOCAL_SIZE"},
+    Launcher{"FLUX_TASK_RANK", "FLUX_JOB_SIZE", "FLUX_TASK_LOCAL_ID"},
+    Launcher{"PALS_RANKID", "", "PALS_LOCAL_RANKID", "PALS_LOCAL_SIZE"},
+    Launcher{"PMI_RANK", "PMI_SIZE", "MPI_LOCALRANKID", "MPI_LOCALNRANKS"},
+    Launcher{"PMIX_RANK"},
+    Launcher{"RANK", "WORLD_SIZE", "LOCAL_RANK", "LOCAL_WORLD_SIZE", "WORLD_SIZE"},
 };
 constexpr Launcher slurm_launcher{"SLURM_PROCID", "SLURM_NTASKS", "SLURM_LOCALID"};
+constexpr Launcher indexed_job{"JOB_COMPLETION_INDEX", "WORLD_SIZE"};
 
 std::optional<int> count_in_environment(const char* name) {
   const char* const text = std::getenv(name);
@@ -38,9 +51,25 @@ std::optional<int> count_in_environment(const char* name) {
 
 std::optional<JobRank> rank_under(const Launcher& launcher) {
   const std::optional<int> rank = count_in_environment(launcher.rank);
-  if (!rank) return std::nullopt;
+  if (!rank || std::getenv(launcher.telltale) == nullptr) return std::nullopt;
   return JobRank{*rank, count_in_environment(launcher.world_size),
-                 count_in_environment(launcher.local_rank)};
+                 count_in_environment(launcher.local_rank),
+                 count_in_environment(launcher.local_size)};
+}
+
+/// Slurm lists them for all nodes: `8(x3),4` is three nodes with eight tasks and one with four.
+std::optional<int> tasks_on_slurm_node() {
+  const char* const list = std::getenv("SLURM_STEP_TASKS_PER_NODE");
+  std::istringstream entries(list != nullptr ? list : "");
+  std::int64_t node = count_in_environment("SLURM_NODEID").value_or(0);
+  for (std::string entry; std::getline(entries, entry, ',');) {
+    int tasks = 0;
+    int nodes = 1;
+    (std::istringstream(entry) >> tasks).ignore(2) >> nodes;
+    node -= std::max(nodes, 1);
+    if (node < 0) return tasks;
+  }
+  return std::nullopt;
 }
 
 std::optional<JobRank> rank_under_srun() {
@@ -49,8 +78,10 @@ std::optional<JobRank> rank_under_srun() {
     return std::nullopt;
   }
   std::optional<JobRank> job = rank_under(slurm_launcher);
-  const std::optional<int> step_size = count_in_environment("SLURM_STEP_NUM_TASKS");
-  if (job && step_size) job->world_size = step_size;
+  if (!job) return job;
+  if (const auto step_size = count_in_environment("SLURM_STEP_NUM_TASKS"))
+    job->world_size = step_size;
+  job->local_size = tasks_on_slurm_node();
   return job;
 }
 
@@ -65,15 +96,20 @@ std::string current_utc_time() {
 }  // namespace
 
 std::optional<JobRank> find_job_rank() {
-  const std::optional<JobRank> slurm = rank_under_srun();
-  for (const Launcher& launcher : mpi_launchers) {
-    std::optional<JobRank> job = rank_under(launcher);
-    if (!job) continue;
-    // `srun --mpi=pmi2` sets PMI_RANK, but gives the local rank only under its own name.
-    if (!job->local_rank && slurm && slurm->rank == job->rank) job->local_rank = slurm->local_rank;
-    return job;
-  }
-  return slurm;
+  std::optional<JobRank> job;
+  // Two sets of variables can describe one rank, as under `srun --mpi=pmi2`, and each tell a part.
+  const auto learn = [&](const std::optional<JobRank>& other) {
+    if (!job) job = other;
+    if (!other || other->rank != job->rank) return;
+    if (job->world_size && other->world_size && job->world_size != other->world_size) return;
+    for (const auto part : {&JobRank::world_size, &JobRank::local_rank, &JobRank::local_size}) {
+      if (!(*job.*part)) *job.*part = *other.*part;
+    }
+  };
+  for (const Launcher& launcher : launchers) learn(rank_under(launcher));
+  learn(rank_under_srun());
+  learn(rank_under(indexed_job));
+  return job;
 }
 
 int find_local_rank() { return find_job_rank().value_or(JobRank{}).local_rank.value_or(0); }

@@ -7,12 +7,13 @@
 
 namespace benchc {
 
-/// This process's place in a job started by `mpirun` or `srun`.
+/// This process's place in a job that a launcher started.
 struct JobRank {
   int rank = 0;
   std::optional<int> world_size;
   /// Among the ranks on this host; it selects the GPU.
   std::optional<int> local_rank;
+  std::optional<int> local_size;
 };
 
 /// From the environment; absent without a launcher.

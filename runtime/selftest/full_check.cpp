@@ -1,6 +1,6 @@
 #include "runtime/selftest/full_check.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

@@ -1,6 +1,6 @@
 #include "runtime/session/estimate_cases.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "runtime/session/measure_peaks.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

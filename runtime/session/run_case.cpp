@@ -1,6 +1,6 @@
 #include "runtime/session/run_case.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <memory>

@@ -206,8 +206,10 @@ class PlanRun {
   }
 
   CaseEvidence describe(const PreparedPlan& prepared) {
-    CaseEvidence evidence{
-        .plan = plan_, .settings = settings_, .usable_cores = cpu::usable_cores()};
+    CaseEvidence evidence{.plan = plan_,
+                          .settings = settings_,
+                          .usable_cores = cpu::usable_cores(),
+                          .hardware_threads = cpu::usable_hardware_threads()};
     for (StepId id = 0; id < plan_.steps.size(); ++id) {
       const LaunchInfo& info = evidence.launches.emplace_back(prepared.info(id));
       outcome_.result.steps[id].implementation = info.implementation;

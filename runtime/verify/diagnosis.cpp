@@ -1,6 +1,7 @@
 #include "runtime/verify/diagnosis.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>

@@ -1,6 +1,6 @@
 #include "runtime/verify/findings.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

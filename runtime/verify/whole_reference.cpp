@@ -1,6 +1,6 @@
 #include "runtime/verify/whole_reference.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <map>

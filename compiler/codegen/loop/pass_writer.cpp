@@ -1,6 +1,6 @@
 #include "compiler/codegen/loop/pass_writer.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace benchc::codegen {
 namespace {

@@ -1,6 +1,6 @@
 #include "compiler/codegen/loop/teams.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

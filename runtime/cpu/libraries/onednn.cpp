@@ -1,6 +1,6 @@
 #include "runtime/cpu/libraries/onednn.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "runtime/cpu/libraries/libraries.h"
 #include "runtime/cpu/matrix/candidates.h"

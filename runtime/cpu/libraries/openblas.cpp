@@ -1,6 +1,11 @@
 // OpenBLAS is loaded on first use: that takes longer than all the rest of a small run, and reserves
 // address space for every core.
 
+#include "runtime/cpu/libraries/libraries.h"
+#include "runtime/cpu/matrix/candidates.h"
+
+#ifdef BENCHC_OPENBLAS_PATH
+
 #include <cblas.h>
 #include <dlfcn.h>
 
@@ -9,8 +14,6 @@
 #include <sstream>
 
 #include "runtime/cpu/libraries/blas_operand.h"
-#include "runtime/cpu/libraries/libraries.h"
-#include "runtime/cpu/matrix/candidates.h"
 
 namespace benchc::cpu {
 namespace {
@@ -93,3 +96,19 @@ std::string openblas_version() {
 }
 
 }  // namespace benchc::cpu
+
+#else
+
+namespace benchc::cpu {
+
+std::unique_ptr<Launch> prepare_openblas_matmul(const Kernel& /*kernel*/,
+                                                const Operands& /*operands*/,
+                                                const Context& /*context*/) {
+  return nullptr;
+}
+
+std::string openblas_version() { return ""; }
+
+}  // namespace benchc::cpu
+
+#endif

@@ -1,7 +1,7 @@
 // A loop that reduces. Each stage makes a pass over the pieces of a group of rows, and folds the
 // results of the pieces pairwise.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "runtime/cpu/loop/row_schedule.h"
 #include "runtime/cpu/loop/schedules.h"

@@ -6,11 +6,13 @@
 
 #include <algorithm>
 #include <charconv>
+#include <cstdlib>
 #include <fstream>
 #include <sstream>
 #include <vector>
 
 #include "runtime/cpu/cpu_backend.h"
+#include "runtime/cpu/machine/topology.h"
 
 namespace benchc::cpu {
 namespace {
@@ -128,16 +130,21 @@ std::int64_t available_memory() {
   return std::max<std::int64_t>(bytes, 0);
 }
 
-// Outside a ScopedThreadCount, OpenMP's own count is that of OMP_NUM_THREADS, or else every core.
-int default_threads() { return std::min(usable_cores(), omp_get_max_threads()); }
+int default_threads() {
+  if (std::getenv("OMP_NUM_THREADS") == nullptr) return usable_cores();
+  // Outside a ScopedThreadCount, OpenMP's own count is that of the variable.
+  return std::min(usable_cores(), omp_get_max_threads());
+}
 
 int usable_cores() {
+  return std::min(static_cast<int>(topology().cores.size()), usable_hardware_threads());
+}
+
+int usable_hardware_threads() {
   if (omp_get_active_level() >= omp_get_max_active_levels()) return 1;
-  // OpenMP counts the affinity mask as it was before OMP_PROC_BIND bound this thread to one core.
-  // The first answer is kept, because ThreadPinning narrows the mask later.
-  static const int allowed = std::max(std::min(omp_get_num_procs(), omp_get_thread_limit()), 1);
-  return static_cast<int>(
-      std::min<std::int64_t>(allowed, cgroup_cores(read_system_file).value_or(allowed)));
+  const std::int64_t allowed =
+      std::min<std::int64_t>(std::ssize(topology().all_hardware_threads()), omp_get_thread_limit());
+  return static_cast<int>(std::min(allowed, cgroup_cores(read_system_file).value_or(allowed)));
 }
 
 }  // namespace benchc::cpu

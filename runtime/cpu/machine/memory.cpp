@@ -1,14 +1,14 @@
 #include "runtime/cpu/machine/memory.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include <algorithm>
 
 #include "runtime/cpu/machine/limits.h"
-#include "runtime/cpu/machine/processor.h"
 #include "runtime/cpu/machine/threads.h"
+#include "runtime/cpu/machine/topology.h"
 
 namespace benchc::cpu {
 namespace {
@@ -24,7 +24,27 @@ constexpr std::int64_t slab_bytes = 2 * huge_page_bytes;
 
 }  // namespace
 
-Allocation allocate_pages(std::int64_t bytes, int threads) {
+std::vector<int> first_touchers(std::int64_t bytes, int threads,
+                                std::span<const ByteRange> tensors) {
+  std::vector<ByteRange> ranges(tensors.begin(), tensors.end());
+  std::ranges::stable_sort(ranges, std::greater{}, &ByteRange::bytes);
+  ranges.push_back({0, bytes});
+  constexpr int nobody = -1;
+  std::vector<int> touchers(divide_up(bytes, huge_page_bytes), nobody);
+  for (const ByteRange& range : ranges) {
+    const std::int64_t first = range.offset / huge_page_bytes;
+    const std::int64_t pages = divide_up(range.offset + range.bytes, huge_page_bytes) - first;
+    // A tensor within a page or two is read by threads all over the machine, wherever it lies.
+    if (pages < 3 && &range != &ranges.back()) continue;
+    for (std::int64_t page = 0; page < pages; ++page) {
+      int& toucher = touchers[first + page];
+      if (toucher == nobody) toucher = static_cast<int>((2 * page + 1) * threads / (2 * pages));
+    }
+  }
+  return touchers;
+}
+
+Allocation allocate_pages(std::int64_t bytes, int threads, std::span<const ByteRange> tensors) {
   // mmap promises more than there is, and touching the excess would get the process killed.
   if (bytes > slab_bytes && bytes > available_memory()) throw_out_of_memory(bytes);
 
@@ -43,12 +63,15 @@ Allocation allocate_pages(std::int64_t bytes, int threads) {
   Allocation allocation(first, [mapping, mapped](std::byte*) { munmap(mapping, mapped); });
   if (huge) madvise(first, usable, MADV_HUGEPAGE);
 
-  // A page is placed near the core that touches it first.
-  parallel_ranges(threads, huge ? usable / alignment : 1,
-                  [&](std::int64_t begin, std::int64_t end, int) {
-                    const std::int64_t stop = huge ? end * alignment : usable;
-                    for (std::int64_t at = begin * alignment; at < stop; at += page) first[at] = {};
-                  });
+  const std::vector<int> touchers = first_touchers(usable, threads, tensors);
+  const int team = touchers.size() > 1 ? threads : 1;
+  on_threads(team, [&](int thread) {
+    for (std::int64_t number = 0; number < std::ssize(touchers); ++number) {
+      if (touchers[number] % team != thread) continue;
+      const std::int64_t stop = std::min((number + 1) * huge_page_bytes, usable);
+      for (std::int64_t at = number * huge_page_bytes; at < stop; at += page) first[at] = {};
+    }
+  });
   return allocation;
 }
 
@@ -86,8 +109,8 @@ Allocation Slabs::allocate(std::int64_t bytes) {
 
 void CacheEvictor::evict() {
   // Caches do not always drop their oldest line, so their own size would not be enough.
-  const std::int64_t bytes =
-      3 * (cache_sizes().last_level_bytes + threads_ * cache_sizes().core_bytes);
+  const CacheSizes caches = topology().caches_of(threads_);
+  const std::int64_t bytes = 3 * (caches.last_level_bytes + threads_ * caches.core_bytes);
   if (!memory_) memory_ = allocate_pages(bytes, threads_);
   parallel_ranges(threads_, bytes, [&](std::int64_t begin, std::int64_t end, int) {
     const volatile std::byte* const lines = memory_.get();

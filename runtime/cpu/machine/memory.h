@@ -2,7 +2,9 @@
 
 #include <cstdint>
 #include <memory>
+#include <span>
 #include <utility>
+#include <vector>
 
 #include "runtime/backend/backend.h"
 
@@ -12,7 +14,12 @@ inline constexpr std::int64_t cache_line_bytes = 64;
 
 /// Zeroed memory, on huge pages unless it is small, which `threads` threads have already touched.
 /// Throws DeviceError when there is not enough.
-Allocation allocate_pages(std::int64_t bytes, int threads);
+Allocation allocate_pages(std::int64_t bytes, int threads, std::span<const ByteRange> tensors = {});
+
+/// For each huge page of `bytes`, the thread that should touch it first, which places it near that
+/// thread's core. Loops share each tensor out evenly; where tensors overlap, the largest decides.
+std::vector<int> first_touchers(std::int64_t bytes, int threads,
+                                std::span<const ByteRange> tensors);
 
 /// Memory that a launch may use while it runs. Launches run one at a time, so they share it.
 class Scratch {

@@ -1,60 +1,44 @@
-// hwloc takes three times as long to start on two cores, even without plugins, and opens some 30
-// files for each further core where this opens one. The cpuinfo library is as quick, but rewrites
-// the name that saved results are matched by, and takes Arm's cache sizes from a table.
 #include "runtime/cpu/machine/processor.h"
 
 #include <fmt/core.h>
 #include <sys/utsname.h>
-#include <unistd.h>
 
-#include <fstream>
-#include <set>
+#include <array>
 
 #include "runtime/cpu/machine/limits.h"
 
 namespace benchc::cpu {
 namespace {
 
-std::string cache_attribute(long core, int cache, const char* name) {
-  return read_system_file(
-      fmt::format("/sys/devices/system/cpu/cpu{}/cache/index{}/{}", core, cache, name));
-}
-
-std::int64_t count_instances(int cache) {
-  std::set<std::string> sharers;
-  const long cores = sysconf(_SC_NPROCESSORS_CONF);
-  for (long core = 0; core < cores; ++core) {
-    sharers.insert(cache_attribute(core, cache, "shared_cpu_list"));
-  }
-  sharers.erase("");
-  return sharers.empty() ? 1 : std::ssize(sharers);
-}
-
-CacheSizes read_cache_sizes() {
-  CacheSizes sizes{.core_bytes = 512 << 10, .last_level_bytes = 32 << 20};
-  int cache = 0;
-  while (const auto kibibytes = leading_integer(cache_attribute(0, cache, "size"))) {
-    if (cache_attribute(0, cache, "level").starts_with('2')) sizes.core_bytes = *kibibytes * 1024;
-    sizes.last_level_bytes = *kibibytes * 1024;
-    ++cache;
-  }
-  if (cache > 0) sizes.last_level_bytes *= count_instances(cache - 1);
-  return sizes;
-}
+/// On Arm the kernel gives only the numbers of the maker and the part.
+constexpr auto arm_models = std::to_array<std::pair<std::string_view, const char*>>({
+    {"0x41:0xd08", "Arm Cortex-A72"},
+    {"0x41:0xd0b", "Arm Cortex-A76"},
+    {"0x41:0xd0c", "Arm Neoverse N1"},
+    {"0x41:0xd40", "Arm Neoverse V1"},
+    {"0x41:0xd42", "Arm Cortex-A78AE"},
+    {"0x41:0xd49", "Arm Neoverse N2"},
+    {"0x41:0xd4f", "Arm Neoverse V2"},
+    {"0x41:0xd84", "Arm Neoverse V3"},
+    {"0x41:0xd8e", "Arm Neoverse N3"},
+    {"0x46:0x001", "Fujitsu A64FX"},
+    {"0x48:0xd01", "HiSilicon Kunpeng 920"},
+    {"0xc0:0xac3", "AmpereOne"},
+});
 
 }  // namespace
 
-const CacheSizes& cache_sizes() {
-  static const CacheSizes sizes = read_cache_sizes();
-  return sizes;
-}
-
-std::string processor_name() {
-  // Line by line, because the kernel takes long to write the whole file for many cores.
-  std::ifstream file("/proc/cpuinfo");
-  for (std::string line; getline(file, line) && !line.empty();) {
-    if (std::string name = field_of(line, "model name"); !name.empty()) return name;
+std::string processor_name(std::istream&& cpuinfo) {
+  // Only the first core is read, because the kernel takes long to write the file for many.
+  std::string first_core;
+  for (std::string line; getline(cpuinfo, line) && !line.empty();) first_core += line + '\n';
+  const std::string part = field_of(first_core, "CPU part");
+  const std::string numbers = field_of(first_core, "CPU implementer") + ':' + part;
+  for (const auto& [known, name] : arm_models) {
+    if (known == numbers) return name;
   }
+  if (!part.empty()) return "Arm processor " + numbers;
+  if (std::string name = field_of(first_core, "model name"); !name.empty()) return name;
   utsname system{};
   uname(&system);
   return fmt::format("{} processor", static_cast<const char*>(system.machine));

@@ -35,8 +35,12 @@ class ThreadPinning {
   ~ThreadPinning();
 
  private:
-  std::vector<int> cores_;
+  int pinned_threads_ = 0;
 };
+
+/// While it is set, each fork by this thread adds the number of threads that have work in it. A
+/// test can thus see how a kernel would be shared on a machine that it does not have.
+inline thread_local std::vector<int>* fork_log = nullptr;
 
 void fork_threads(int threads, void (*body)(const void* closure, int thread), const void* closure);
 
@@ -75,14 +79,10 @@ inline std::int64_t share_start(std::int64_t count, std::int64_t parts, std::int
 /// share, so it finds its data in its own cache.
 template <class Body>
 void parallel_ranges(int threads, std::int64_t count, const Body& body) {
-  if (threads == 1 || count == 1) {
-    body(std::int64_t{0}, count, 0);
-    return;
-  }
-  on_threads(threads, [&](int thread) {
-    const std::int64_t begin = share_start(count, threads, thread);
-    const std::int64_t end = share_start(count, threads, thread + 1);
-    if (begin < end) body(begin, end, thread);
+  if (count < 1) return;
+  const auto busy = static_cast<int>(std::min<std::int64_t>(threads, count));
+  on_threads(busy, [&](int thread) {
+    body(share_start(count, busy, thread), share_start(count, busy, thread + 1), thread);
   });
 }
 
@@ -92,7 +92,7 @@ template <class Body>
 void parallel_tasks(int threads, std::int64_t count, const Body& body) {
   const std::int64_t bunch = std::max<std::int64_t>(count / 256 / threads, 1);
   std::atomic<std::int64_t> next = threads * bunch;
-  on_threads(threads, [&](int thread) {
+  on_threads(static_cast<int>(std::clamp<std::int64_t>(count, 1, threads)), [&](int thread) {
     for (std::int64_t first = thread * bunch; first < count;) {
       const std::int64_t end = std::min(first + bunch, count);
       for (std::int64_t task = first; task < end; ++task) body(task, thread);

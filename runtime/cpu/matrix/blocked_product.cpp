@@ -2,8 +2,8 @@
 
 #include <limits>
 
-#include "runtime/cpu/machine/processor.h"
 #include "runtime/cpu/machine/threads.h"
+#include "runtime/cpu/machine/topology.h"
 #include "runtime/cpu/matrix/candidates.h"
 
 namespace benchc::cpu {
@@ -73,7 +73,8 @@ void BlockedProduct::cut_tasks(const ProductLoad& load) {
     const auto rows = static_cast<double>(extent.rows);
     const auto vectors = static_cast<double>(divide_up(extent.columns, functions_.lanes));
     const auto columns = static_cast<double>(extent.columns);
-    return 200 + (depth + 4) * rows * vectors * (form_.depthwise && form_.run_length == 1 ? 1 : 0.5) +
+    return 200 +
+           (depth + 4) * rows * vectors * (form_.depthwise && form_.run_length == 1 ? 1 : 0.5) +
            depth * (rows * load.left_cycles + columns * load.right_cycles);
   };
   threads_ = useful_threads(static_cast<double>(load.count) * cycles(load.extent), threads_);

@@ -4,7 +4,7 @@
 
 #include "runtime/cpu/gradients/conv_windows.h"
 #include "runtime/cpu/libraries/libraries.h"
-#include "runtime/cpu/machine/processor.h"
+#include "runtime/cpu/machine/topology.h"
 #include "runtime/cpu/matrix/candidates.h"
 #include "runtime/cpu/simd/product.h"
 #include "runtime/cpu/winograd/winograd.h"

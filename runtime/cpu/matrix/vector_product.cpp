@@ -3,8 +3,8 @@
 
 #include <cstring>
 
-#include "runtime/cpu/machine/processor.h"
 #include "runtime/cpu/machine/threads.h"
+#include "runtime/cpu/machine/topology.h"
 #include "runtime/cpu/matrix/candidates.h"
 #include "runtime/cpu/matrix/matrices.h"
 #include "runtime/cpu/simd/product.h"

@@ -1,7 +1,7 @@
 // A quantised matmul in the CPU's integer instructions. The right factor is read where it lies, so
 // it takes no more memory than its own size. `integer_product.h` explains the terms.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <bit>

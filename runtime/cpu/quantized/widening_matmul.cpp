@@ -1,7 +1,7 @@
 // A quantised matmul in f32. The right factor is read where it lies, and is widened only in
 // registers or in blocks that stay in the cache.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "runtime/cpu/machine/threads.h"
 #include "runtime/cpu/matrix/panels.h"

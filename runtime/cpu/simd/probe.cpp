@@ -1,6 +1,6 @@
 #include "runtime/cpu/simd/probe.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "runtime/cpu/simd/targets.h"
 

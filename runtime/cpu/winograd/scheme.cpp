@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "runtime/cpu/machine/processor.h"
+#include "runtime/cpu/machine/topology.h"
 #include "runtime/cpu/simd/product.h"
 
 namespace benchc::cpu {

@@ -1,6 +1,6 @@
 #include "runtime/cpu/winograd/tiled_conv.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

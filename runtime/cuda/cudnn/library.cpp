@@ -1,7 +1,7 @@
 #include "runtime/cuda/cudnn/library.h"
 
 #include <dlfcn.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <algorithm>

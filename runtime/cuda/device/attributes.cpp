@@ -1,6 +1,6 @@
 #include "runtime/cuda/device/attributes.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 

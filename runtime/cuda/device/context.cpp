@@ -1,6 +1,6 @@
 #include "runtime/cuda/device/context.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <mutex>
 

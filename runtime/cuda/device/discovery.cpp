@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "runtime/cuda/cuda_backend.h"
 #include "runtime/cuda/cudnn/candidates.h"

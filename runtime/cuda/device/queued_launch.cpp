@@ -1,6 +1,6 @@
 #include "runtime/cuda/device/queued_launch.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "runtime/cuda/device/queue_hold.h"
 

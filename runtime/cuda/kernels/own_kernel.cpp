@@ -1,6 +1,6 @@
 // A user's kernel on a GPU.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "runtime/backend/own_code.h"
 #include "runtime/cuda/device/queued_launch.h"

@@ -1,6 +1,6 @@
 #include "runtime/cuda/kernels/prepare.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <map>
 #include <numeric>

@@ -1,6 +1,6 @@
 #include "runtime/cuda/kernels/staged_product.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <limits>

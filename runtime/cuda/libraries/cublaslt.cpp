@@ -1,6 +1,6 @@
 #include "runtime/cuda/libraries/cublaslt.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace benchc::cuda {
 

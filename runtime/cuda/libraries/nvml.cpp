@@ -1,6 +1,6 @@
 #include "runtime/cuda/libraries/nvml.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

@@ -1,7 +1,7 @@
 #include "runtime/cuda/libraries/shared_library.h"
 
 #include <dlfcn.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <link.h>
 #include <unistd.h>
 
@@ -47,13 +47,18 @@ void add_existing(std::vector<path>& folders, const path& folder) {
   }
 }
 
+void add_wheels_in(std::vector<path>& folders, const path& packages, const std::string& wheel) {
+  if (!packages.is_absolute()) return;
+  add_existing(folders, packages / "nvidia/cu13/lib");
+  add_existing(folders, packages / "nvidia" / wheel / "lib");
+}
+
 void add_wheels(std::vector<path>& folders, const path& prefix, const std::string& wheel) {
   std::error_code ignored;
   for (const auto& entry : std::filesystem::directory_iterator(prefix / "lib", ignored)) {
     if (!entry.path().filename().string().starts_with("python3")) continue;
     for (const char* packages : {"site-packages", "dist-packages"}) {
-      add_existing(folders, entry.path() / packages / "nvidia/cu13/lib");
-      add_existing(folders, entry.path() / packages / "nvidia" / wheel / "lib");
+      add_wheels_in(folders, entry.path() / packages, wheel);
     }
   }
 }
@@ -77,6 +82,10 @@ std::vector<path> nvidia_folders(const std::string& wheel) {
     add_existing(folders, prefix / "lib");
   };
   std::ranges::for_each(prefixes_from({"CUDA_HOME", "CUDA_PATH", "CUDNN_HOME"}), add_toolkit);
+  // As part of a Python package, the program is `benchc/libexec/benchc` among the other packages.
+  std::error_code ignored;
+  const path program = std::filesystem::read_symlink("/proc/self/exe", ignored);
+  add_wheels_in(folders, program.parent_path().parent_path().parent_path(), wheel);
   for (const path& prefix : python_prefixes()) add_wheels(folders, prefix, wheel);
   std::ranges::for_each(prefixes_from({"CONDA_PREFIX"}), add_toolkit);
   add_toolkit("/usr/local/cuda");

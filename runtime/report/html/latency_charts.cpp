@@ -1,5 +1,5 @@
 // How long single iterations took, and the least that they could take.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <numeric>

@@ -1,5 +1,5 @@
 // Where the time went within an iteration, and what happened over a long run.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

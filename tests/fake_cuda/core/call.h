@@ -3,7 +3,7 @@
 // How every exported function runs: under one lock, with failures as exceptions.
 
 #include <cuda.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstdint>
 #include <functional>

@@ -1,6 +1,6 @@
 #include "tests/fake_cuda/core/options.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstdlib>
 #include <sstream>

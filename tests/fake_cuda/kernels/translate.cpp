@@ -1,6 +1,6 @@
 #include "tests/fake_cuda/kernels/translate.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cctype>

@@ -1,7 +1,7 @@
 #include <cmath>
 
 #include "runtime/cpu/libraries/libraries.h"
-#include "runtime/cpu/machine/processor.h"
+#include "runtime/cpu/machine/topology.h"
 #include "runtime/cpu/matrix/candidates.h"
 #include "runtime/cpu/simd/product.h"
 #include "runtime/cpu/winograd/tiled_conv.h"

@@ -1,7 +1,7 @@
 // The real cuDNN plans our graphs for GPUs that it is only told about.
 
 #include <dlfcn.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gtest/gtest.h>
 
 #include <algorithm>

@@ -1,6 +1,6 @@
 // Random loops agree with the reference. BENCHC_SEEDS=FIRST:COUNT runs other seeds.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstdlib>
 

@@ -1,6 +1,6 @@
 // Random graphs agree with the reference in every mode. BENCHC_SEEDS=FIRST:COUNT runs other seeds.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gtest/gtest.h>
 
 #include <cstdlib>

@@ -1,6 +1,6 @@
 // Faults put into real kernels, on the CPU and on a GPU or its stand-in.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include <array>

@@ -1,6 +1,7 @@
 // Prints the random graph with gradients that a seed gives, so that PyTorch can run it too.
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <cstdlib>
 
