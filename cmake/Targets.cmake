@@ -9,8 +9,8 @@ string(REPLACE "-O3" "-O2" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
 
 # Designated initializers leave fields at their defaults on purpose.
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initializers)
-if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
-  # GCC 12 reports both inside std::string and std::variant when it optimises.
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  # GCC reports these inside std::string, std::variant and std::optional when it optimises.
   add_compile_options(-Wno-restrict -Wno-maybe-uninitialized)
 endif()
 if(BENCHC_WERROR)

@@ -15,6 +15,7 @@
 #include <cstring>
 #include <filesystem>
 #include <limits>
+#include <tuple>
 
 namespace benchc::importer {
 namespace {
@@ -130,7 +131,9 @@ class SkeletonReader {
     } else {
       // A message that is not looked into may have a field for every two of its bytes.
       charge(treatment == Treatment::copy_message ? length / 2 : 0, length);
-      require(input_.ReadString(kept.AddLengthDelimited(field), length));
+      std::string bytes;
+      require(input_.ReadString(&bytes, length));
+      kept.AddLengthDelimited(field, bytes);
     }
   }
 
@@ -163,7 +166,7 @@ onnx::ModelProto read_skeleton(const std::string& path) {
   protobuf::io::FileInputStream file(descriptor);
   file.SetCloseOnDelete(true);
   protobuf::io::CodedInputStream input(&file);
-  input.PushLimit(static_cast<int>(size));
+  std::ignore = input.PushLimit(static_cast<int>(size));
   const std::string bytes =
       SkeletonReader(input, static_cast<std::int64_t>(size)).read_message(Treatment::model);
   onnx::ModelProto model;

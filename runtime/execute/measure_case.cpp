@@ -173,7 +173,7 @@ MeasuredCase measure_case(const std::vector<Placement>& placements, int threads)
   if (!profiler || profiler->iterations() == 0) {
     profiler = std::make_unique<StepProfiler>(rig, 0);
     run_after_rounds(rig, [&] {
-      if (is_on_cpu) wake_cpu(rig, measurement.seconds.median);
+      if (is_on_cpu && rig.memory.state().empty()) wake_cpu(rig, measurement.seconds.median);
       profile_briefly(rig, *profiler, measurement.iterations);
     });
   }
@@ -182,7 +182,8 @@ MeasuredCase measure_case(const std::vector<Placement>& placements, int threads)
   for (StepId step = 0; step < rig.plan.steps.size(); ++step) {
     measured.step_seconds.push_back(profiler->mean_seconds(step));
   }
-  if (is_on_cpu) scale_to_iteration(measured.step_seconds, measurement.seconds.median);
+  if (is_on_cpu && !rig.time.window)
+    scale_to_iteration(measured.step_seconds, measurement.seconds.median);
   measured.trace = profiler->take_events();
   return measured;
 }

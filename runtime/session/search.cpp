@@ -4,6 +4,8 @@
 #include <numeric>
 #include <random>
 
+#include "runtime/session/rate_model.h"
+
 namespace benchc {
 namespace {
 
@@ -60,6 +62,7 @@ class Search {
       if (const std::optional<double> rate = task_.try_case(*number, trial_seconds)) {
         ranked_.insert(std::ranges::upper_bound(ranked_, *rate, std::greater{}, &Trial::rate),
                        {*number, *rate});
+        if (*rate > 0) model_.add(task_.coordinates[*number], *rate);
       } else {
         failed_.push_back(*number);
       }
@@ -94,9 +97,11 @@ class Search {
   }
 
   /// A leader with one coordinate changed: by a step, or to that of another leader or of any case.
+  /// Of several such variants it takes the one that the model likes best.
   std::optional<std::size_t> find_variant() {
-    constexpr int attempts = 50;
+    constexpr int attempts = 30;
     const auto& all = task_.coordinates;
+    std::optional<std::size_t> best;
     for (int attempt = 0; attempt < attempts; ++attempt) {
       std::vector<std::uint32_t> place = some_leader();
       const std::size_t axis = below(place.size());
@@ -110,9 +115,10 @@ class Search {
       // Cases are numbered in the order of their coordinates.
       const auto found = std::ranges::lower_bound(all, place);
       const auto number = static_cast<std::size_t>(found - all.begin());
-      if (found != all.end() && *found == place && !is_tried_[number]) return number;
+      if (found == all.end() || *found != place || is_tried_[number]) continue;
+      if (!best || model_.promise(place) > model_.promise(all[*best])) best = number;
     }
-    return std::nullopt;
+    return best;
   }
 
   const SearchTask& task_;
@@ -123,6 +129,7 @@ class Search {
   /// The fastest comes first.
   std::vector<Trial> ranked_;
   std::vector<std::size_t> failed_;
+  RateModel model_;
 };
 
 }  // namespace

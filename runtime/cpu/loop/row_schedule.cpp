@@ -103,13 +103,16 @@ RowSchedule::RowSchedule(const Kernel& kernel, Tracks& tracks, const Context& co
       (row_cycles + static_cast<double>(element_count(loop.reduced_shape())) * draft.cycles);
   threads = useful_threads(cycles, context.options.threads);
   const Extent whole{groups.whole().columns, pieces.whole().columns};
-  const Extent tile = form.across_rows ? tile_across_rows(whole, draft)
+  const Extent tile = form.across_rows ? tile_across_rows(whole, draft, threads)
                                        : tile_along_rows(whole, draft, threads, context.caches);
   groups.set_tile_extent({1, tile.rows});
   pieces.set_tile_extent({1, tile.columns});
-  splits_rows =
-      groups.count() < 4 * threads && groups.count() % threads != 0 && pieces.count() >= threads;
-  if (!splits_rows) threads = static_cast<int>(std::min<std::int64_t>(threads, groups.count()));
+  if (const std::int64_t rest = groups.count() % threads;
+      rest > 0 && groups.count() < 4 * threads) {
+    sharers = static_cast<int>(std::min(threads / rest, pieces.count()));
+    split_groups = sharers > 1 ? rest : 0;
+  }
+  threads = static_cast<int>(std::min<std::int64_t>(threads, groups.count() * sharers));
   if (pieces.count() > 1) {
     form.residency = Residency::costly;
     if (keeps_too_much(*this, compile_tile_program(kernel, tracks, form), context.caches))
@@ -128,7 +131,8 @@ RowSchedule::RowSchedule(const Kernel& kernel, Tracks& tracks, const Context& co
 
 TileSizes RowSchedule::sizes() const {
   const std::int64_t rows = groups.tile_extent().columns;
-  const std::int64_t share = divide_up(pieces.count(), splits_rows ? threads : 1);
+  const std::int64_t share =
+      divide_up(pieces.count(), split_groups == groups.count() ? sharers : 1);
   return {largest_tile(), rows,
           static_cast<std::int64_t>(std::bit_width(static_cast<std::uint64_t>(share))) + 2, share};
 }

@@ -25,8 +25,9 @@ struct RowSchedule {
   Tiling pieces;
   TileForm form;
   int threads = 1;
-  /// The groups are too few to share out, so the threads share the pieces of each.
-  bool splits_rows = false;
+  /// These last groups are too few for the threads, so `sharers` threads share the pieces of each.
+  std::int64_t split_groups = 0;
+  int sharers = 1;
 
  private:
   RowSchedule(const Kernel& kernel, Tracks& tracks, const Context& context, std::size_t leader);

@@ -36,7 +36,7 @@ std::int64_t piece_length(Extent whole, const TileProgram& program, int threads,
   const std::int64_t roomy = std::max(caches.core_bytes / 4 / size_of(program.arithmetic), cached);
   const bool stays_whole =
       whole.columns <= (steps <= (has_one_pass(program) ? 1U : 2U) ? roomy : 2 * cached);
-  const std::int64_t sharers = whole.rows < threads ? threads : 1;
+  const std::int64_t sharers = std::max<std::int64_t>(threads / whole.rows, 1);
   if (stays_whole && sharers == 1) return whole.columns;
   const std::int64_t share = divide_up(whole.columns, sharers);
   return std::min(even_part(share, steps == 1 ? roomy : cached, 64), whole.columns);
@@ -52,9 +52,14 @@ Extent tile_along_rows(Extent whole, const TileProgram& program, int threads,
   return {even_part(whole.rows, group), piece};
 }
 
-Extent tile_across_rows(Extent whole, const TileProgram& program) {
-  if (is_one_step(program))
-    return {even_part(whole.rows, 4096, 16), even_part(whole.columns, most_folded_rows)};
+Extent tile_across_rows(Extent whole, const TileProgram& program, int threads) {
+  if (is_one_step(program)) {
+    // Short columns cannot be shared, so the rows must go round.
+    const bool is_shallow = whole.columns < most_folded_rows * threads;
+    const std::int64_t group =
+        is_shallow ? std::clamp<std::int64_t>(divide_up(whole.rows, threads), 512, 4096) : 4096;
+    return {even_part(whole.rows, group, 16), even_part(whole.columns, most_folded_rows)};
+  }
   const std::int64_t cached = cached_elements(program);
   if (whole.columns <= most_folded_rows) {
     const std::int64_t group = std::clamp<std::int64_t>(cached / whole.columns, 64, 512);

@@ -10,6 +10,6 @@ namespace benchc::cpu {
 
 Extent tile_along_rows(Extent whole, const TileProgram& program, int threads,
                        const CacheSizes& caches);
-Extent tile_across_rows(Extent whole, const TileProgram& program);
+Extent tile_across_rows(Extent whole, const TileProgram& program, int threads);
 
 }  // namespace benchc::cpu

@@ -61,14 +61,15 @@ class GroupRun {
     while (--top > base) merge_down(stage, top);
   }
 
-  /// Folds set 1 of every thread into this thread's set 0, in an order that is the same for all.
+  /// Folds set 1 of each sharer into this thread's set 0, in an order that is the same for all.
   void gather_shares(const TileStage& stage) const {
+    const int leader = number_ - number_ % schedule_.sharers;
     for (const TileReduction& reduction : stage.reductions) {
       const Plane total{machine_.part_of(reduction.partial, 0, number_)};
-      const Plane first{machine_.part_of(reduction.partial, 1, 0)};
-      for (int thread = 1; thread < schedule_.threads; ++thread) {
-        const Plane share{machine_.part_of(reduction.partial, 1, thread)};
-        reduction.merge({1, rows_}, total, {thread == 1 ? &first : &total, &share});
+      const Plane first{machine_.part_of(reduction.partial, 1, leader)};
+      for (int sharer = 1; sharer < schedule_.sharers; ++sharer) {
+        const Plane share{machine_.part_of(reduction.partial, 1, leader + sharer)};
+        reduction.merge({1, rows_}, total, {sharer == 1 ? &first : &total, &share});
       }
     }
   }
@@ -98,15 +99,12 @@ class RowWork {
                  schedule_.threads, context) {}
 
   void operator()() const {
-    if (schedule_.splits_rows) {
-      for (std::int64_t group = 0; group < schedule_.groups.count(); ++group)
-        run_split(schedule_.groups.tile(group));
-      return;
-    }
-    parallel_ranges(schedule_.threads, schedule_.groups.count(),
+    const std::int64_t whole_groups = schedule_.groups.count() - schedule_.split_groups;
+    parallel_ranges(schedule_.threads, whole_groups,
                     [this](std::int64_t begin, std::int64_t end, int thread) {
                       run_groups(begin, end, thread);
                     });
+    if (schedule_.split_groups > 0) run_split(whole_groups);
   }
 
  private:
@@ -127,19 +125,23 @@ class RowWork {
     }
   }
 
-  /// Every thread computes the values for each row by itself, and the first stores them.
-  void run_split(const Tiling::Tile& group) const {
+  /// Every sharer computes the values for each row by itself, and the first stores them.
+  void run_split(std::int64_t first_group) const {
     const std::vector<TileStage>& stages = machine_.program().stages;
-    for (std::size_t at = 0; at < stages.size(); ++at) {
-      const int threads = at + 1 < stages.size() ? schedule_.threads : 1;
-      parallel_ranges(threads, schedule_.pieces.count(),
-                      [&](std::int64_t begin, std::int64_t end, int thread) {
-                        const GroupRun run(schedule_, machine_, group, thread);
-                        if (at > 0) run.gather_shares(stages[at - 1]);
-                        run.run_row_steps(stages[at]);
-                        run.run_pass(stages[at], begin, end, 1);
-                      });
-    }
+    const int sharers = schedule_.sharers;
+    const auto run_stage = [&](std::size_t at, int thread) {
+      const GroupRun run(schedule_, machine_, schedule_.groups.tile(first_group + thread / sharers),
+                         thread);
+      if (at > 0) run.gather_shares(stages[at - 1]);
+      run.run_row_steps(stages[at]);
+      const std::int64_t pieces = schedule_.pieces.count();
+      run.run_pass(stages[at], share_start(pieces, sharers, thread % sharers),
+                   share_start(pieces, sharers, thread % sharers + 1), 1);
+    };
+    const auto groups = static_cast<int>(schedule_.split_groups);
+    for (std::size_t at = 0; at + 1 < stages.size(); ++at)
+      on_threads(groups * sharers, [&](int thread) { run_stage(at, thread); });
+    on_threads(groups, [&](int group) { run_stage(stages.size() - 1, group * sharers); });
   }
 
   RowSchedule schedule_;
@@ -154,7 +156,7 @@ std::unique_ptr<Launch> prepare_rows(const Kernel& kernel, const Operands& opera
   RowSchedule schedule(kernel, tracks, context);
   const std::string name =
       fmt::format("reduction {} {}rows", schedule.form.across_rows ? "across" : "along",
-                  schedule.splits_rows ? "split " : "");
+                  schedule.split_groups > 0 ? "split " : "");
   return make_launch_of<RowWork>(simd_info(name), kernel, tracks, std::move(schedule), context);
 }
 

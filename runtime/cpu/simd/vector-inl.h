@@ -217,7 +217,7 @@ HWY_INLINE void copy_few(const Stored* source, std::int64_t count, Stored* desti
   const std::uint64_t mask = (std::uint64_t{1} << (count * sizeof(Stored))) - 1;
   _mm512_mask_storeu_epi8(destination, mask, _mm512_maskz_loadu_epi8(mask, source));
 #else
-  std::memcpy(destination, source, count * sizeof(Stored));
+  std::memcpy(destination, source, static_cast<std::uint8_t>(count) * sizeof(Stored));
 #endif
 }
 

@@ -6,7 +6,7 @@
 #include <sstream>
 
 #include "runtime/cpu/machine/memory.h"
-#include "runtime/cpu/machine/topology.h"
+#include "runtime/cpu/machine/processor.h"
 
 namespace benchc::cpu {
 namespace {

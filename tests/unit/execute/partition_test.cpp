@@ -60,10 +60,10 @@ INSTANTIATE_TEST_SUITE_P(
         "tensor a, b: f32[96, 128, 128]; y = a @ b", "tensor a, b: i8[1024, 1024]; y = a @ b.T",
         "tensor x: f32[1, 4096]; weight w: i4[4096, 4096]; weight s: f32[4096, 128];"
         "y = linear(x, dequantize(w, s))",
-        "tensor x: f32[8, 64, 56, 56]; weight w: f32[64, 64, 3, 3]; y = conv2d(x, w, padding = 1)",
+        "tensor x: f32[32, 64, 56, 56]; weight w: f32[64, 64, 3, 3]; y = conv2d(x, w, padding = 1)",
         "tensor x: f32[8, 256, 14, 14]; weight w: f32[256, 256, 3, 3]; y = conv2d(x, w, padding = "
         "1)",
-        "tensor x: f32[8, 96, 56, 56]; weight w: f32[96, 1, 3, 3]; y = conv2d(x, w, groups = 96)",
+        "tensor x: f32[32, 96, 56, 56]; weight w: f32[96, 1, 3, 3]; y = conv2d(x, w, groups = 96)",
         "tensor q, k, v: f32[1, 12, 1024, 64]; y = attention(q, k, v, causal = true)",
         "tensor q: f32[1, 32, 1, 128]; tensor k, v: f32[1, 8, 4096, 128]; y = attention(q, k, v)",
         "tensor q, k, v: f32[8, 12, 256, 64]; g = grad(sum(attention(q, k, v) * q), [k])",
