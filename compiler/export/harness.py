@@ -432,7 +432,9 @@ def write_onnx(work: Workload, names: list[str], folder: str) -> str:
         torch.onnx.export(work.model, inputs, path, input_names=names, dynamo=False)
     except Exception:
         try:
-            torch.onnx.export(work.model, inputs, path, input_names=names, dynamo=True, verbose=False)
+            torch.onnx.export(
+                work.model, inputs, path, input_names=names, dynamo=True, verbose=False
+            )
         except torch.onnx.OnnxExporterError as error:
             raise Unsupported("PyTorch cannot write its ops as ONNX") from error
     return path
@@ -531,7 +533,9 @@ VARIANTS = {
 }
 CHANNELS_LAST = "-nhwc"
 # ONNX Runtime and OpenVINO choose their own layouts.
-CHANNELS_LAST_VARIANTS = [name + CHANNELS_LAST for name in VARIANTS if name not in ("onnx", "openvino")]
+CHANNELS_LAST_VARIANTS = [
+    name + CHANNELS_LAST for name in VARIANTS if name not in ("onnx", "openvino")
+]
 
 
 def variants_of(case: Case) -> list[str]:

@@ -27,12 +27,14 @@ Converter unary(std::string_view type, std::string_view op) {
 }
 
 Converter binary(std::string_view type, std::string_view op) {
-  return {type, "axis broadcast", [op](const OnnxNode& node) { return combined(op, node[0], second_operand(node)); }};
+  return {type, "axis broadcast",
+          [op](const OnnxNode& node) { return combined(op, node[0], second_operand(node)); }};
 }
 
 Tensor folded(std::string_view op, const OnnxNode& node) {
   Tensor result = node[0];
-  for (std::size_t input = 1; input < node.inputs().size(); ++input) result = combined(op, result, node[input]);
+  for (std::size_t input = 1; input < node.inputs().size(); ++input)
+    result = combined(op, result, node[input]);
   return result;
 }
 
@@ -45,7 +47,9 @@ Tensor whole_quotient(const Tensor& x, const Tensor& y, std::string_view roundin
   const Argument second = y.or_number(x.rank());
   if (first.number && second.number && first.number->value >= 0 && second.number->value > 0)
     return x.draft().filled(x.dtype(), x.sizes(), quotient(*first.number, *second.number));
-  return combined("div", x.converted(DType::f64), y.converted(DType::f64)).op(rounding).converted(x.dtype());
+  return combined("div", x.converted(DType::f64), y.converted(DType::f64))
+      .op(rounding)
+      .converted(x.dtype());
 }
 
 Results convert_div(const OnnxNode& node) {
@@ -55,7 +59,10 @@ Results convert_div(const OnnxNode& node) {
 
 Results convert_mod(const OnnxNode& node) {
   if (is_float(node[0].dtype())) throw ScriptMistake("only integers are supported");
-  return combined("sub", node[0], combined("mul", whole_quotient(node[0], node[1], node.flag("fmod") ? "trunc" : "floor"), node[1]));
+  return combined(
+      "sub", node[0],
+      combined("mul", whole_quotient(node[0], node[1], node.flag("fmod") ? "trunc" : "floor"),
+               node[1]));
 }
 
 Results convert_pow(const OnnxNode& node) {
@@ -71,7 +78,9 @@ Results convert_where(const OnnxNode& node) {
   const Tensor condition = node[0];
   const Argument otherwise = node[2].or_number(std::max(condition.rank(), node[1].rank()));
   // One of the two stays a tensor, which gives the dtype.
-  const Argument chosen = otherwise.number ? Argument(node[1]) : node[1].or_number(std::max(condition.rank(), node[2].rank()));
+  const Argument chosen = otherwise.number
+                              ? Argument(node[1])
+                              : node[1].or_number(std::max(condition.rank(), node[2].rank()));
   return condition.op("where", chosen, otherwise);
 }
 
@@ -83,7 +92,8 @@ Results convert_clip(const OnnxNode& node) {
   const Argument low = bound(1, "min");
   const Argument high = bound(2, "max");
   Tensor x = node[0];
-  if (is_float(x.dtype()) && low.number && low.number->is(0) && high.number && high.number->is(6)) return x.op("relu6");
+  if (is_float(x.dtype()) && low.number && low.number->is(0) && high.number && high.number->is(6))
+    return x.op("relu6");
   if (low.number && high.number) return x.op("clamp", low, high);
   if (low.number || !low.tensors.empty()) x = x.op("maximum", low);
   return high.number || !high.tensors.empty() ? x.op("minimum", high) : x;
@@ -98,13 +108,15 @@ Results convert_hard_sigmoid(const OnnxNode& node) {
 
 Results convert_prelu(const OnnxNode& node) {
   const Tensor x = node[0];
-  if (const Argument slope = node[1].or_number(max_rank); slope.number) return x.op("leaky_relu", slope);
+  if (const Argument slope = node[1].or_number(max_rank); slope.number)
+    return x.op("leaky_relu", slope);
   const bool is_per_channel = node.opset() < 7 && node[1].rank() == 1 && x.rank() > 1;
   return x.op("lt", 0).op("where", x * (is_per_channel ? node[1].along(1, x.rank()) : node[1]), x);
 }
 
 Results convert_dropout(const OnnxNode& node) {
-  if (node.unless_all(2, 0) && (!node.optional(1) || node.unless_all(1, 0))) throw ScriptMistake("training mode is not supported; export the model after eval()");
+  if (node.unless_all(2, 0) && (!node.optional(1) || node.unless_all(1, 0)))
+    throw ScriptMistake("training mode is not supported; export the model after eval()");
   return std::vector<MaybeTensor>{node[0], node.draft().filled(DType::boolean, node[0].sizes(), 1)};
 }
 
@@ -122,13 +134,40 @@ Results convert_sign(const OnnxNode& node) {
 std::vector<Converter> elementwise_converters() {
   using N = const OnnxNode&;
   return {
-      unary("Abs", "abs"), unary("Ceil", "ceil"), unary("Cos", "cos"), unary("Erf", "erf"), unary("Exp", "exp"), unary("Floor", "floor"),
-      unary("HardSwish", "hardswish"), unary("IsNaN", "isnan"), unary("Log", "log"), unary("Mish", "mish"), unary("Neg", "neg"),
-      unary("Not", "logical_not"), unary("Reciprocal", "reciprocal"), unary("Relu", "relu"), unary("Round", "round"),
-      unary("Sigmoid", "sigmoid"), unary("Sin", "sin"), unary("Softplus", "softplus"), unary("Sqrt", "sqrt"), unary("Tanh", "tanh"),
-      binary("Add", "add"), binary("Sub", "sub"), binary("Mul", "mul"), binary("And", "logical_and"), binary("Or", "logical_or"),
-      binary("Xor", "ne"), binary("Equal", "eq"), binary("Greater", "gt"), binary("GreaterOrEqual", "ge"), binary("Less", "lt"), binary("LessOrEqual", "le"),
-      variadic("Max", "maximum"), variadic("Min", "minimum"), variadic("Sum", "add"),
+      unary("Abs", "abs"),
+      unary("Ceil", "ceil"),
+      unary("Cos", "cos"),
+      unary("Erf", "erf"),
+      unary("Exp", "exp"),
+      unary("Floor", "floor"),
+      unary("HardSwish", "hardswish"),
+      unary("IsNaN", "isnan"),
+      unary("Log", "log"),
+      unary("Mish", "mish"),
+      unary("Neg", "neg"),
+      unary("Not", "logical_not"),
+      unary("Reciprocal", "reciprocal"),
+      unary("Relu", "relu"),
+      unary("Round", "round"),
+      unary("Sigmoid", "sigmoid"),
+      unary("Sin", "sin"),
+      unary("Softplus", "softplus"),
+      unary("Sqrt", "sqrt"),
+      unary("Tanh", "tanh"),
+      binary("Add", "add"),
+      binary("Sub", "sub"),
+      binary("Mul", "mul"),
+      binary("And", "logical_and"),
+      binary("Or", "logical_or"),
+      binary("Xor", "ne"),
+      binary("Equal", "eq"),
+      binary("Greater", "gt"),
+      binary("GreaterOrEqual", "ge"),
+      binary("Less", "lt"),
+      binary("LessOrEqual", "le"),
+      variadic("Max", "maximum"),
+      variadic("Min", "minimum"),
+      variadic("Sum", "add"),
       {"Mean", "", [](N node) { return folded("add", node) / node.inputs().size(); }},
       {"Div", "axis broadcast", convert_div},
       {"Mod", "fmod", convert_mod},
@@ -136,13 +175,18 @@ std::vector<Converter> elementwise_converters() {
       {"Where", "", convert_where},
       {"Clip", "min max", convert_clip},
       {"Elu", "alpha", [](N node) { return node[0].op("elu", node.number("alpha", 1)); }},
-      {"Gelu", "approximate=none|tanh", [](N node) { return node[0].op("gelu", node.text("approximate", "none")); }},
+      {"Gelu", "approximate=none|tanh",
+       [](N node) { return node[0].op("gelu", node.text("approximate", "none")); }},
       {"HardSigmoid", "alpha beta", convert_hard_sigmoid},
-      {"LeakyRelu", "alpha", [](N node) { return node[0].op("leaky_relu", node.number("alpha", 0.01)); }},
+      {"LeakyRelu", "alpha",
+       [](N node) { return node[0].op("leaky_relu", node.number("alpha", 0.01)); }},
       {"PRelu", "", convert_prelu},
       {"IsInf", "detect_negative=1 detect_positive=1", convert_is_infinite},
       {"Sign", "", convert_sign},
-      {"Cast", "to saturate=1", [](N node) { return node.optional(0) ? MaybeTensor(node[0].converted(node.dtype("to"))) : std::nullopt; }},
+      {"Cast", "to saturate=1",
+       [](N node) {
+         return node.optional(0) ? MaybeTensor(node[0].converted(node.dtype("to"))) : std::nullopt;
+       }},
       {"CastLike", "saturate=1", [](N node) { return node[0].converted(node[1].dtype()); }},
       {"Dropout", "ratio seed is_test=1", convert_dropout},
       {"Identity", "", [](N node) { return node.optional(0); }},

@@ -11,15 +11,19 @@ namespace {
 /// A slice's bound as a position, which may lie one before the first element for a negative step.
 Term position_of(const Term& bound, const Term& size, const Term& lowest, const Term& highest) {
   const Term held = bound.is_fixed() ? Term(bound.integer()) : bound;
-  return calculate("minimum", calculate("maximum", bound.value < 0 ? held + size : held, lowest), highest);
+  return calculate("minimum", calculate("maximum", bound.value < 0 ? held + size : held, lowest),
+                   highest);
 }
 
-MaybeTensor slice_along(const Tensor& x, std::int64_t axis, const Term& start, const Term& stop, std::int64_t step) {
+MaybeTensor slice_along(const Tensor& x, std::int64_t axis, const Term& start, const Term& stop,
+                        std::int64_t step) {
   const Term size = x.size(axis);
   if (step == 0) throw ScriptMistake("a step must not be 0");
   if (step > 0) {
-    const bool is_empty = position_of(start, size, 0, size).value >= position_of(stop, size, 0, size).value;
-    return is_empty ? MaybeTensor() : x.sliced(axis, start.is_fixed() ? start.integer() : start, stop, step);
+    const bool is_empty =
+        position_of(start, size, 0, size).value >= position_of(stop, size, 0, size).value;
+    return is_empty ? MaybeTensor()
+                    : x.sliced(axis, start.is_fixed() ? start.integer() : start, stop, step);
   }
   const Term first = position_of(start, size, 0, size - 1);
   const Term end = position_of(stop, size, -1, size - 1);
@@ -34,7 +38,8 @@ Results convert_slice(const OnnxNode& node) {
   const Shape steps = node.integers(4);
   MaybeTensor x = node.optional(0);
   for (std::size_t at = 0; x && at < starts.size(); ++at) {
-    x = slice_along(*x, axes.empty() ? static_cast<std::int64_t>(at) : axes.at(at), starts[at], ends.at(at), steps.empty() ? 1 : steps.at(at));
+    x = slice_along(*x, axes.empty() ? static_cast<std::int64_t>(at) : axes.at(at), starts[at],
+                    ends.at(at), steps.empty() ? 1 : steps.at(at));
   }
   return x;
 }
@@ -42,9 +47,12 @@ Results convert_slice(const OnnxNode& node) {
 /// Constant indices may count from the end. Verification fails a negative one that is computed.
 Tensor from_the_start(const Tensor& indices, const Term& size) {
   indices.draft().use_as_indices(indices, size);
-  const bool may_be_negative = indices.items() ? std::ranges::any_of(*indices.items(), [](const Term& item) { return item.value < 0; })
-                                               : indices.call().initializer.starts_with("load(");
-  return may_be_negative ? indices + indices.op("lt", 0).converted(indices.dtype()) * size : indices;
+  const bool may_be_negative =
+      indices.items()
+          ? std::ranges::any_of(*indices.items(), [](const Term& item) { return item.value < 0; })
+          : indices.call().initializer.starts_with("load(");
+  return may_be_negative ? indices + indices.op("lt", 0).converted(indices.dtype()) * size
+                         : indices;
 }
 
 /// The dimension `axis` gives way to those of `indices`.
@@ -52,7 +60,8 @@ Tensor taken(const Tensor& x, std::int64_t axis, const Tensor& indices) {
   if (axis == 0 && x.rank() == 2 && !x.items()) return indices.op("embedding", x);
   Terms sizes = x.sizes();
   sizes.insert(sizes.erase(sizes.begin() + axis), indices.sizes().begin(), indices.sizes().end());
-  const Tensor selected = x.op("index_select", axis, indices.rank() == 1 ? indices : indices.reshaped({-1}));
+  const Tensor selected =
+      x.op("index_select", axis, indices.rank() == 1 ? indices : indices.reshaped({-1}));
   return indices.rank() == 1 ? selected : selected.reshaped(sizes);
 }
 
@@ -77,14 +86,16 @@ Results convert_gather_nd(const OnnxNode& node) {
   const Tensor tuples = node[1];
   const std::int64_t batch = node.integer("batch_dims", 0);
   const std::int64_t end = batch + tuples.size(-1).integer();
-  if (batch < 0 || batch >= tuples.rank() || end > x.rank()) throw ScriptMistake("its indices do not suit its data");
+  if (batch < 0 || batch >= tuples.rank() || end > x.rank())
+    throw ScriptMistake("its indices do not suit its data");
   Terms batch_sizes(x.sizes().begin(), x.sizes().begin() + batch);
   batch_sizes.resize(tuples.rank() - 1, 1);
   Tensor positions = node.draft().arange(product_of(x.sizes(), 0, batch)).reshaped(batch_sizes);
   for (std::int64_t dim = batch; dim < end; ++dim) {
     std::vector<Terms> items(tuples.rank() - 1, {0, open_end, 1});
     items.push_back({dim - batch});
-    positions = positions * x.size(dim) + from_the_start(node.draft().subscript(tuples, items), x.size(dim));
+    positions = positions * x.size(dim) +
+                from_the_start(node.draft().subscript(tuples, items), x.size(dim));
   }
   Terms sizes{-1};
   sizes.insert(sizes.end(), x.sizes().begin() + end, x.sizes().end());
@@ -92,7 +103,10 @@ Results convert_gather_nd(const OnnxNode& node) {
 }
 
 Results convert_pad(const OnnxNode& node) {
-  static const std::map<std::string, std::string> modes{{"constant", "constant"}, {"reflect", "reflect"}, {"edge", "replicate"}, {"wrap", "circular"}};
+  static const std::map<std::string, std::string> modes{{"constant", "constant"},
+                                                        {"reflect", "reflect"},
+                                                        {"edge", "replicate"},
+                                                        {"wrap", "circular"}};
   const Tensor x = node[0];
   const Terms given = node.terms(1, "pads");
   const Terms value = node.terms(2, "value");

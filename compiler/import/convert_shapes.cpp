@@ -8,13 +8,15 @@ namespace benchc::importer {
 namespace {
 
 Results convert_constant(const OnnxNode& node) {
-  if (const onnx::AttributeProto* const value = node.attribute("value")) return node.stored(value->t());
+  if (const onnx::AttributeProto* const value = node.attribute("value"))
+    return node.stored(value->t());
   for (const std::string_view name : {"value_int", "value_ints", "value_float", "value_floats"}) {
     if (node.attribute(name) == nullptr) continue;
     const Terms items = node.terms(0, name);
     const DType dtype = name.starts_with("value_int") ? DType::i64 : DType::f32;
     if (items.empty()) return MaybeTensor();
-    return name.ends_with('s') ? node.draft().vector(dtype, items) : node.draft().filled(dtype, {}, items[0]);
+    return name.ends_with('s') ? node.draft().vector(dtype, items)
+                               : node.draft().filled(dtype, {}, items[0]);
   }
   throw ScriptMistake("it has no value");
 }
@@ -47,7 +49,8 @@ Results convert_shape(const OnnxNode& node) {
 
 Results convert_range(const OnnxNode& node) {
   const DType dtype = node[0].dtype();
-  return node.draft().call("arange", {node.terms(0).at(0), node.terms(1).at(0), node.terms(2).at(0), dtype});
+  return node.draft().call("arange",
+                           {node.terms(0).at(0), node.terms(1).at(0), node.terms(2).at(0), dtype});
 }
 
 Results convert_reshape(const OnnxNode& node) {
@@ -71,7 +74,8 @@ Results convert_squeeze(const OnnxNode& node) {
   for (std::int64_t& dim : dims) dim = x.dim(dim);
   Terms kept;
   for (std::int64_t dim = 0; dim < x.rank(); ++dim) {
-    if (dims.empty() ? x.example_shape()[dim] != 1 : std::ranges::count(dims, dim) == 0) kept.push_back(x.size(dim));
+    if (dims.empty() ? x.example_shape()[dim] != 1 : std::ranges::count(dims, dim) == 0)
+      kept.push_back(x.size(dim));
   }
   return x.reshaped(kept);
 }
@@ -114,7 +118,8 @@ Results convert_tile(const OnnxNode& node) {
     Terms repeated = sizes;
     repeated.insert(repeated.begin() + dim, repeats[dim]);
     sizes[dim] = sizes[dim] * repeats[dim];
-    x = x.size(dim).is(1) ? x.op("expand", sizes) : x.op("unsqueeze", dim).op("expand", repeated).reshaped(sizes);
+    x = x.size(dim).is(1) ? x.op("expand", sizes)
+                          : x.op("unsqueeze", dim).op("expand", repeated).reshaped(sizes);
   }
   return x;
 }
@@ -149,8 +154,10 @@ Results convert_depth_to_space(const OnnxNode& node) {
   const Term block = node.integer("blocksize", 1);
   const Term channels = quotient(x.size(1), block * block);
   const Tensor blocks = node.text("mode", "DCR") == "DCR"
-          ? x.reshaped({x.size(0), block, block, channels, x.size(2), x.size(3)}).op("permute", Shape{0, 3, 4, 1, 5, 2})
-          : x.reshaped({x.size(0), channels, block, block, x.size(2), x.size(3)}).op("permute", Shape{0, 1, 4, 2, 5, 3});
+                            ? x.reshaped({x.size(0), block, block, channels, x.size(2), x.size(3)})
+                                  .op("permute", Shape{0, 3, 4, 1, 5, 2})
+                            : x.reshaped({x.size(0), channels, block, block, x.size(2), x.size(3)})
+                                  .op("permute", Shape{0, 1, 4, 2, 5, 3});
   return blocks.reshaped({x.size(0), channels, x.size(2) * block, x.size(3) * block});
 }
 
@@ -159,7 +166,9 @@ Results convert_space_to_depth(const OnnxNode& node) {
   const Term block = node.integer("blocksize", 1);
   const Term height = quotient(x.size(2), block);
   const Term width = quotient(x.size(3), block);
-  return x.reshaped({x.size(0), x.size(1), height, block, width, block}).op("permute", Shape{0, 3, 5, 1, 2, 4}).reshaped({x.size(0), -1, height, width});
+  return x.reshaped({x.size(0), x.size(1), height, block, width, block})
+      .op("permute", Shape{0, 3, 5, 1, 2, 4})
+      .reshaped({x.size(0), -1, height, width});
 }
 
 }  // namespace
@@ -169,7 +178,10 @@ std::vector<Converter> shape_converters() {
       {"Constant", "value value_int value_ints value_float value_floats", convert_constant},
       {"ConstantOfShape", "value", convert_constant_of_shape},
       {"Shape", "start end", convert_shape},
-      {"Size", "", [](const OnnxNode& node) { return node.draft().filled(DType::i64, {}, product_of(node[0].sizes(), 0, node[0].rank())); }},
+      {"Size", "",
+       [](const OnnxNode& node) {
+         return node.draft().filled(DType::i64, {}, product_of(node[0].sizes(), 0, node[0].rank()));
+       }},
       {"Range", "", convert_range},
       {"Reshape", "allowzero", convert_reshape},
       {"Flatten", "axis", convert_flatten},

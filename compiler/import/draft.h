@@ -47,7 +47,8 @@ class Tensor {
   [[nodiscard]] Tensor converted(DType to) const;
   [[nodiscard]] Tensor reshaped(const Terms& sizes) const;
   /// The elements from `start` up to `stop`.
-  [[nodiscard]] Tensor sliced(std::int64_t axis, const Term& start, const Term& stop, const Term& step = 1) const;
+  [[nodiscard]] Tensor sliced(std::int64_t axis, const Term& start, const Term& stop,
+                              const Term& step = 1) const;
   /// A vector as a tensor of that rank which runs along `axis`.
   [[nodiscard]] Tensor along(std::int64_t axis, std::int64_t rank) const;
 
@@ -65,18 +66,19 @@ inline constexpr char mention_end = '\x02';
 // NOLINTBEGIN(google-explicit-constructor)
 struct Argument {
   Argument(const Tensor& operand);
-  Argument(const std::optional<Tensor>& operand) : Argument(operand ? Argument(*operand) : Argument(Value{}, "none")) {}
+  Argument(const std::optional<Tensor>& operand)
+      : Argument(operand ? Argument(*operand) : Argument(Value{}, "none")) {}
   Argument(const std::vector<Tensor>& operands);
   Argument(const Term& term);
   Argument(const Terms& terms);
   Argument(const Shape& whole) : Argument(as_terms(whole)) {}
   template <class Number>
-    requires std::is_arithmetic_v<Number>
-  Argument(Number given) : Argument(Term(given)) {}
+  requires std::is_arithmetic_v<Number> Argument(Number given) : Argument(Term(given)) {}
   Argument(bool truth) : Argument(Value{truth}, to_string(Value{truth})) {}
   Argument(DType dtype) : Argument(Value{dtype}, "") {}
   Argument(const std::string& word) : Argument(Value{word}, to_string(Value{word})) {}
-  Argument(Value value, std::string spelling) : example(std::move(value)), text(std::move(spelling)) {}
+  Argument(Value value, std::string spelling)
+      : example(std::move(value)), text(std::move(spelling)) {}
 
   Value example;
   /// It is empty for a dtype, which may be the script's param.
@@ -125,10 +127,13 @@ class Draft {
   /// What is added from now on belongs to these layers.
   void enter(std::vector<std::string> layers) { layers_ = std::move(layers); }
 
-  Tensor declare(Role role, std::string name, DType dtype, const Terms& sizes, std::string initializer, std::optional<Terms> items = {});
+  Tensor declare(Role role, std::string name, DType dtype, const Terms& sizes,
+                 std::string initializer, std::optional<Terms> items = {});
   Tensor filled(DType dtype, const Terms& sizes, const Term& value);
   Tensor vector(DType dtype, const Terms& items);
-  Tensor arange(const Term& count, DType dtype = DType::i64) { return call("arange", {0, count, 1, dtype}); }
+  Tensor arange(const Term& count, DType dtype = DType::i64) {
+    return call("arange", {0, count, 1, dtype});
+  }
   /// Arguments at the end may be left out. A second result is the next tensor.
   Tensor call(std::string_view op, std::vector<Argument> arguments);
   /// The same without looking for a larger op.

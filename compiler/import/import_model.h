@@ -19,7 +19,8 @@ struct ImportedModel {
 };
 
 /// The script names the model as `path_in_script`. The assignments are those of `--set`.
-ImportedModel import_model(const std::string& path, const std::string& path_in_script, const std::vector<std::string>& assignments);
+ImportedModel import_model(const std::string& path, const std::string& path_in_script,
+                           const std::vector<std::string>& assignments);
 
 /// The same script, as if it lay beside the model.
 dsl::Source model_source(const std::string& path, const std::vector<std::string>& assignments);

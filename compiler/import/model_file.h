@@ -15,8 +15,8 @@ namespace benchc::importer {
 std::optional<DType> dtype_of_onnx(std::int64_t data_type);
 std::string name_of_data_type(std::int64_t data_type);
 
-/// An ONNX file without its large tensors, which are read when they are asked for. Everything throws
-/// ModelError.
+/// An ONNX file without its large tensors, which are read when they are asked for. Everything
+/// throws ModelError.
 class ModelFile {
  public:
   explicit ModelFile(std::string path);
@@ -25,9 +25,11 @@ class ModelFile {
 
   [[nodiscard]] const onnx::ModelProto& model() const { return model_; }
 
-  /// What `load` calls an initializer, or the value of a Constant node. It is the tensor's own name,
-  /// if that is distinct and printable.
-  [[nodiscard]] const std::string& key_of(const onnx::TensorProto& tensor) const { return keys_.at(&tensor); }
+  /// What `load` calls an initializer, or the value of a Constant node. It is the tensor's own
+  /// name, if that is distinct and printable.
+  [[nodiscard]] const std::string& key_of(const onnx::TensorProto& tensor) const {
+    return keys_.at(&tensor);
+  }
   [[nodiscard]] const onnx::TensorProto& tensor(const std::string& key) const;
 
   /// Its sizes may be 0.

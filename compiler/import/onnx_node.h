@@ -27,7 +27,8 @@ class OnnxNode {
     std::function<bool(const std::string&)> is_read;
   };
 
-  OnnxNode(const onnx::NodeProto& node, std::vector<MaybeTensor> inputs, const Surroundings& surroundings)
+  OnnxNode(const onnx::NodeProto& node, std::vector<MaybeTensor> inputs,
+           const Surroundings& surroundings)
       : node_(node), inputs_(std::move(inputs)), surroundings_(surroundings) {}
 
   [[nodiscard]] const std::string& type() const { return node_.op_type(); }
@@ -35,11 +36,14 @@ class OnnxNode {
   [[nodiscard]] Draft& draft() const { return surroundings_.draft; }
 
   [[nodiscard]] const std::vector<MaybeTensor>& inputs() const { return inputs_; }
-  [[nodiscard]] MaybeTensor optional(std::size_t input) const { return input < inputs_.size() ? inputs_[input] : std::nullopt; }
+  [[nodiscard]] MaybeTensor optional(std::size_t input) const {
+    return input < inputs_.size() ? inputs_[input] : std::nullopt;
+  }
   [[nodiscard]] Tensor operator[](std::size_t input) const;
   /// It is absent as well if all of its elements are `neutral`.
   [[nodiscard]] MaybeTensor unless_all(std::size_t input, double neutral) const;
-  /// The elements of an input that must follow from constants and sizes. There are none if it is absent.
+  /// The elements of an input that must follow from constants and sizes. There are none if it is
+  /// absent.
   [[nodiscard]] Terms terms(std::size_t input) const;
   /// The same for what older opsets have as an attribute.
   [[nodiscard]] Terms terms(std::size_t input, std::string_view attribute) const;
@@ -47,17 +51,23 @@ class OnnxNode {
   [[nodiscard]] Shape integers(std::size_t input, std::string_view attribute = {}) const;
 
   [[nodiscard]] std::size_t output_count() const { return node_.output_size(); }
-  [[nodiscard]] bool is_read(int output) const { return output < node_.output_size() && surroundings_.is_read(node_.output(output)); }
+  [[nodiscard]] bool is_read(int output) const {
+    return output < node_.output_size() && surroundings_.is_read(node_.output(output));
+  }
 
   [[nodiscard]] const onnx::AttributeProto* attribute(std::string_view name) const;
   [[nodiscard]] std::int64_t integer(std::string_view name, std::int64_t otherwise) const;
-  [[nodiscard]] bool flag(std::string_view name, bool otherwise = false) const { return integer(name, otherwise ? 1 : 0) != 0; }
+  [[nodiscard]] bool flag(std::string_view name, bool otherwise = false) const {
+    return integer(name, otherwise ? 1 : 0) != 0;
+  }
   [[nodiscard]] double number(std::string_view name, double otherwise) const;
   [[nodiscard]] std::string text(std::string_view name, std::string_view otherwise) const;
   /// `count` integers, which are all `otherwise` if the attribute is absent.
   [[nodiscard]] Shape list(std::string_view name, std::size_t count, std::int64_t otherwise) const;
   [[nodiscard]] DType dtype(std::string_view name) const;
-  [[nodiscard]] MaybeTensor stored(const onnx::TensorProto& tensor) const { return surroundings_.stored(tensor); }
+  [[nodiscard]] MaybeTensor stored(const onnx::TensorProto& tensor) const {
+    return surroundings_.stored(tensor);
+  }
 
  private:
   const onnx::NodeProto& node_;
@@ -100,7 +110,8 @@ std::vector<Converter> window_converters();
 /// The sizes of the dimensions from `first` up to `end`, multiplied.
 Term product_of(const Terms& sizes, std::int64_t first, std::int64_t end);
 Tensor flipped(const Tensor& x, std::int64_t axis);
-/// Pads with a number. `widths` has all the beginnings and then all the ends, of the last dimensions.
+/// Pads with a number. `widths` has all the beginnings and then all the ends, of the last
+/// dimensions.
 Tensor padded(const Tensor& x, const Terms& widths, const std::string& mode, const Term& value);
 
 }  // namespace benchc::importer

@@ -13,9 +13,10 @@ namespace benchc::importer {
 struct Term {
   Term() = default;
   template <class Number>
-    requires std::is_arithmetic_v<Number>
-  Term(Number number) : value(static_cast<double>(number)) {}  // NOLINT(google-explicit-constructor)
-  Term(double example, std::string text, bool positive = false) : value(example), formula(std::move(text)), is_size(positive) {}
+  requires std::is_arithmetic_v<Number> Term(Number number)
+      : value(static_cast<double>(number)) {}  // NOLINT(google-explicit-constructor)
+  Term(double example, std::string text, bool positive = false)
+      : value(example), formula(std::move(text)), is_size(positive) {}
 
   /// With a formula, this is only its value for the sizes that the import was made with.
   double value = 0;
@@ -33,7 +34,8 @@ struct Term {
 
 using Terms = std::vector<Term>;
 
-/// One of the elementwise functions, by its name. Throws ScriptMistake if the formula grows too long.
+/// One of the elementwise functions, by its name. Throws ScriptMistake if the formula grows too
+/// long.
 Term calculate(std::string_view function, const Term& x, const Term& y = 0);
 Term choose(const Term& condition, const Term& if_true, const Term& if_false);
 /// Rounds down.

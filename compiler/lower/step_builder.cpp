@@ -47,7 +47,8 @@ TensorRef StepBuilder::result_of_join(NodeId join, const DimOrder& order) {
 }
 
 TensorRef StepBuilder::run(Kernel kernel) {
-  std::vector<Kernel>& kernels = constant_[kernel.output().buffer] && !runs_once_ ? setup_kernels_ : kernels_;
+  std::vector<Kernel>& kernels =
+      constant_[kernel.output().buffer] && !runs_once_ ? setup_kernels_ : kernels_;
   TensorRef result = kernel.output();
   for (TensorRef& input : kernel.inputs) {
     if (!is_packed(input.dtype)) continue;

@@ -31,7 +31,9 @@ Part average_slices(Parts& parts, Part x, std::int64_t dim, AdaptiveWindows wind
   const Part rows = x.reshaped(divided);
   std::vector<Value> means;
   for (std::int64_t at = 0; at < windows.to / periods; ++at)
-    means.push_back({TensorValue{rows.op("narrow", dim + 1, windows.start(at), windows.length(at)).op("mean", dim + 1, true).node()}});
+    means.push_back({TensorValue{rows.op("narrow", dim + 1, windows.start(at), windows.length(at))
+                                     .op("mean", dim + 1, true)
+                                     .node()}});
   shape[dim] = windows.to;
   return parts.call("concat", {make_list(std::move(means)), {dim + 1}}).reshaped(shape);
 }
@@ -74,8 +76,11 @@ NodeId build_adaptive_pool(OpCall& call) {
       return images.op("avg_pool2d", Shape{rows.from / rows.to, columns.from / columns.to});
     }
     constexpr std::int64_t most_slices = 8;
-    const bool slices = target_of(parts.whole().device).starts_kernels_cheaply && rows.to / std::gcd(rows.from, rows.to) <= most_slices;
-    const Part shorter = slices ? average_slices(parts, images, static_cast<std::int64_t>(height), rows) : average_windows(parts, images, height, rows);
+    const bool slices = target_of(parts.whole().device).starts_kernels_cheaply &&
+                        rows.to / std::gcd(rows.from, rows.to) <= most_slices;
+    const Part shorter =
+        slices ? average_slices(parts, images, static_cast<std::int64_t>(height), rows)
+               : average_windows(parts, images, height, rows);
     return average_windows(parts, shorter, height + 1, columns);
   };
   const FlopCounts flop{

@@ -83,11 +83,12 @@ Part convolve_in_phases(Parts& parts, const Convolution& settings, const Shape& 
   // In a network of convolutions, the result is best channels-last too.
   const bool is_channels_last = is_likely_channels_last(parts, parts.input(0));
   if (is_channels_last) whole = {whole[0], whole[2], whole[3], whole[1]};
-  Part interleaved = phases
-                         .op("reshape", Shape{y[0], groups, rows.phases, columns.phases, -1,
-                                              rows.length, columns.length})
-                         .op("permute", is_channels_last ? Shape{0, 5, 2, 6, 3, 1, 4} : Shape{0, 1, 4, 5, 2, 6, 3})
-                         .op("reshape", whole);
+  Part interleaved =
+      phases
+          .op("reshape",
+              Shape{y[0], groups, rows.phases, columns.phases, -1, rows.length, columns.length})
+          .op("permute", is_channels_last ? Shape{0, 5, 2, 6, 3, 1, 4} : Shape{0, 1, 4, 5, 2, 6, 3})
+          .op("reshape", whole);
   if (const auto bias = parts.input_if_given(2))
     interleaved = interleaved + bias->along(is_channels_last ? 3 : 1, result.size());
   interleaved = interleaved.op("cast", phases.dtype());

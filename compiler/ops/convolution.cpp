@@ -122,9 +122,12 @@ ConvolutionCall read_convolution(OpCall& call, std::size_t dims) {
 bool is_likely_channels_last(const Parts& parts, Part images) {
   constexpr int most_steps_back = 12;
   const Graph& graph = parts.graph();
-  if (images.shape().size() != 4 || target_of(parts.whole().device).image_order(images.dtype()) == row_major_order(4)) return false;
+  if (images.shape().size() != 4 ||
+      target_of(parts.whole().device).image_order(images.dtype()) == row_major_order(4))
+    return false;
   NodeId id = images.node();
-  for (int step = 0; step < most_steps_back && !graph[id].inputs.empty(); ++step, id = graph[id].inputs[0]) {
+  for (int step = 0; step < most_steps_back && !graph[id].inputs.empty();
+       ++step, id = graph[id].inputs[0]) {
     if (is_kind(graph[id], OpTraits::Kind::product)) return graph[id].op->name() == "conv2d";
   }
   return false;

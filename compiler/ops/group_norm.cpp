@@ -1,7 +1,7 @@
 #include "compiler/ops/composite.h"
+#include "compiler/ops/convolution.h"
 #include "compiler/ops/update.h"
 #include "compiler/target/target.h"
-#include "compiler/ops/convolution.h"
 
 namespace benchc {
 namespace {
@@ -12,7 +12,11 @@ Part normalised_by_channels(Part x, std::int64_t groups, double epsilon) {
   const Shape shape = x.shape();
   const Shape grouped{shape[0], groups, shape[1] / groups};
   const auto mean_of_groups = [&](Part values) {
-    return values.op("mean", Shape{2, 3}).reshaped(grouped).op("mean", -1, true).op("expand", grouped).reshaped({shape[0], shape[1], 1, 1});
+    return values.op("mean", Shape{2, 3})
+        .reshaped(grouped)
+        .op("mean", -1, true)
+        .op("expand", grouped)
+        .reshaped({shape[0], shape[1], 1, 1});
   };
   const Part mean = mean_of_groups(x);
   // Subtracting twice costs less than storing the difference.
@@ -42,7 +46,9 @@ NodeId emit_group_norm(OpCall& call, std::int64_t groups, const std::string& sta
       return parts.input(operand).along(1, type.shape.size());
     };
     const Part x = parts.input(0);
-    const bool by_channels = groups < type.shape[1] && target_of(parts.whole().device).starts_kernels_cheaply && is_likely_channels_last(parts, x);
+    const bool by_channels = groups < type.shape[1] &&
+                             target_of(parts.whole().device).starts_kernels_cheaply &&
+                             is_likely_channels_last(parts, x);
     Part y = (by_channels ? normalised_by_channels : normalised_by_rows)(x, groups, epsilon);
     if (has_weight) y = y * per_channel(1);
     if (has_bias) y = y + per_channel(last);

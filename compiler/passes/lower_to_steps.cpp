@@ -131,7 +131,8 @@ class Lowering {
     lower_with_inner_operands(kernel);
     const Node& op = plan_.graph[graph_[graph_.ops(kernel).front()].schedule.origin];
     if (std::vector<Kernel> kernels = builder_.take_kernels(); !kernels.empty()) {
-      plan_.setup.push_back({std::string(op.op->name()), op.device, op.location, std::move(kernels), scope_text(op)});
+      plan_.setup.push_back(
+          {std::string(op.op->name()), op.device, op.location, std::move(kernels), scope_text(op)});
     }
     builder_.begin_step(graph_[kernel].device);
     for (const NodeId id : graph_.stores(kernel)) {

@@ -28,7 +28,8 @@ DimOrder Target::image_order(DType dtype) const {
 
 const Target& target_of(Device device) {
   static const Target cpu{.fewest_pixels_for_planes = 256,
-                          .hoists_channel_values = true, .starts_kernels_cheaply = true,
+                          .hoists_channel_values = true,
+                          .starts_kernels_cheaply = true,
                           .packed_bytes = bytes_packed_on_cpu};
   // Without tensor cores, cuDNN reorders channels-last images in every call. A launch costs more
   // than a square root for each element.

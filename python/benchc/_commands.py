@@ -64,7 +64,7 @@ def perform(
                 path = Path(folder, f"{number}.npy")
                 numpy.save(path, values, allow_pickle=False)
             arguments.append(f"--input={name}={path}")
-        arguments += ["--format=json", "--", *map(os.fspath, files)]
+        arguments += ["--format=json", "--", *(os.fspath(file) for file in files)]
         return Result(call(arguments if text is None else [*arguments, "-"], text or ""))
 
 

@@ -37,4 +37,6 @@ for extension in sorted(Path(config.test_source_root, "features").glob("*.py")):
     lit_config.load_config(config, str(extension))
 # For a test of which only a part needs the tool: `if %has_torch; then ...; fi`.
 for feature in ("torch", "fake_cuda", "jsonschema"):
-    config.substitutions.append((f"%has_{feature}", str(feature in config.available_features).lower()))
+    config.substitutions.append(
+        (f"%has_{feature}", str(feature in config.available_features).lower())
+    )

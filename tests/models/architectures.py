@@ -81,12 +81,19 @@ def text_model(model, small):
     return Outputs(model, *inputs), inputs
 
 
-SMALL_TEXT = {"hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 4, "vocab_size": 100}
+SMALL_TEXT = {
+    "hidden_size": 32,
+    "num_hidden_layers": 2,
+    "num_attention_heads": 4,
+    "vocab_size": 100,
+}
 
 
 def bert(small):
     sizes = SMALL_TEXT | {"intermediate_size": 64} if small else {}
-    return text_model(transformers.BertModel(transformers.BertConfig(**sizes), add_pooling_layer=False), small)
+    return text_model(
+        transformers.BertModel(transformers.BertConfig(**sizes), add_pooling_layer=False), small
+    )
 
 
 def gpt2(small):
@@ -95,9 +102,16 @@ def gpt2(small):
 
 
 def llama(small):
-    usual = {"hidden_size": 576, "num_hidden_layers": 12, "num_attention_heads": 9, "vocab_size": 49152}
+    usual = {
+        "hidden_size": 576,
+        "num_hidden_layers": 12,
+        "num_attention_heads": 9,
+        "vocab_size": 49152,
+    }
     sizes = SMALL_TEXT if small else usual
-    config = transformers.LlamaConfig(**sizes, intermediate_size=64 if small else 1536, num_key_value_heads=2 if small else 3)
+    config = transformers.LlamaConfig(
+        **sizes, intermediate_size=64 if small else 1536, num_key_value_heads=2 if small else 3
+    )
     return text_model(transformers.LlamaForCausalLM(config), small)
 
 

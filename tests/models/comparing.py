@@ -31,10 +31,14 @@ def run_model(benchc, path, *flags):
             raise Refused(done.stderr.strip())
         assert done.returncode == 0, done.stderr
         [case] = json.loads(done.stdout)["cases"]
-        checked = subprocess.check_output([*benchc, "plan", path, "--emit", "graph", *flags], text=True)
+        checked = subprocess.check_output(
+            [*benchc, "plan", path, "--emit", "graph", *flags], text=True
+        )
         lines = [line.split() for line in checked.splitlines()]
         names = [words[1] for words in lines if words[:1] == ["output"]]
-        inputs = [np.load(file, mmap_mode="r") for file in sorted(Path(folder, "inputs").iterdir())[:64]]
+        inputs = [
+            np.load(file, mmap_mode="r") for file in sorted(Path(folder, "inputs").iterdir())[:64]
+        ]
         return Saved(case, inputs, [np.load(f"{folder}/outputs/{name}.npy") for name in names])
 
 
@@ -63,7 +67,9 @@ def onnx_runtime_outputs(path, inputs):
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
     session = onnxruntime.InferenceSession(path, options)
     names = [each.name for each in session.get_inputs()]
-    return session.run(None, {name: np.array(each) for name, each in zip(names, inputs, strict=False)})
+    return session.run(
+        None, {name: np.array(each) for name, each in zip(names, inputs, strict=False)}
+    )
 
 
 def worst_difference(path, saved):

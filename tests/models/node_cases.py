@@ -20,13 +20,20 @@ NUMPY_DTYPES = {"float16", "float32", "float64"}
 
 
 def read_tensors(folder, stem):
-    files = sorted(folder.glob(f"test_data_set_0/{stem}_*.pb"), key=lambda file: int(file.stem.split("_")[1]))
+    files = sorted(
+        folder.glob(f"test_data_set_0/{stem}_*.pb"), key=lambda file: int(file.stem.split("_")[1])
+    )
     return [onnx.load_tensor(file) for file in files]
 
 
 def judge(benchc, folder, scratch):
     model, flags = onnx.load(folder / "model.onnx"), []
-    settings = {name for node in model.graph.node if node.op_type in ("Resize", "Pad", "Dropout") for name in node.input[1:]}
+    settings = {
+        name
+        for node in model.graph.node
+        if node.op_type in ("Resize", "Pad", "Dropout")
+        for name in node.input[1:]
+    }
     for declared, tensor in zip(model.graph.input, read_tensors(folder, "input"), strict=True):
         values = numpy_helper.to_array(tensor)
         is_setting = declared.name in settings or model.graph.node[0].op_type == "Range"

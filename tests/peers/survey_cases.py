@@ -166,7 +166,8 @@ class Draw:
         queries = self.pick([1, keys, keys])
         self.limit([batch, heads, queries, keys], 4 * batch * heads * queries * keys * width)
         q, k, v = (self.tensor([batch, heads, length, width]) for length in [queries, keys, keys])
-        return f"attention({q}, {k}, {v}, causal = {str(queries > 1 and self.pick([True, False])).lower()})"
+        causal = self.pick(["true", "false"]) if queries > 1 else "false"
+        return f"attention({q}, {k}, {v}, causal = {causal})"
 
 
 FAMILIES = [

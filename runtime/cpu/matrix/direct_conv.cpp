@@ -22,7 +22,8 @@ struct ConvGeometry {
         window{kernel.inputs[1].shape[2], kernel.inputs[1].shape[3]},
         channels(kernel.inputs[0].shape[1]),
         filters(kernel.output().shape[1]),
-        depthwise(conv.groups > 1 && channels == filters && (conv.groups == channels || has_thin_groups(kernel))),
+        depthwise(conv.groups > 1 && channels == filters &&
+                  (conv.groups == channels || has_thin_groups(kernel))),
         groups(depthwise ? 1 : conv.groups),
         copies(conv.padding != Pair{0, 0} || is_narrow(kernel.inputs[0].dtype)) {
     if (window == Pair{1, 1} && conv.stride == Pair{1, 1} && conv.padding == Pair{0, 0}) {
@@ -204,8 +205,10 @@ class DirectConvWork {
                      .packed = weights.part(0, region.filter, {weights.extent.rows, filters}),
                      .row = pixel,
                      .column = filter};
-    // Pixels that are whole pages apart compete for the same cache sets, and a copy spreads them out.
-    if (geometry_.is_plain_product() && geometry_.row_pitch * band_bytes_ % 4096 == 0 && filters >= 64) {
+    // Pixels that are whole pages apart compete for the same cache sets, and a copy spreads them
+    // out.
+    if (geometry_.is_plain_product() && geometry_.row_pitch * band_bytes_ % 4096 == 0 &&
+        filters >= 64) {
       task.left.row_stride = geometry_.row_pitch;
       task.row_offsets = nullptr;
     }
@@ -230,13 +233,16 @@ class DirectConvWork {
 bool has_thin_groups(const Kernel& kernel) {
   const Shape& filters = kernel.inputs[1].shape;
   const ProductFunctions functions = product_functions(arithmetic_dtype(kernel.output().dtype));
-  return std::get<ConvKernel>(kernel.operation).groups > 1 && filters[0] == kernel.inputs[0].shape[1] &&
-         filters[0] % functions.lanes == 0 && functions.takes_groups_of(filters[1]);
+  return std::get<ConvKernel>(kernel.operation).groups > 1 &&
+         filters[0] == kernel.inputs[0].shape[1] && filters[0] % functions.lanes == 0 &&
+         functions.takes_groups_of(filters[1]);
 }
 
 std::unique_ptr<Launch> prepare_direct_conv(const Kernel& kernel, const Operands& operands,
                                             const Context& context) {
-  const char* const name = has_thin_groups(kernel) ? "grouped conv" : ConvGeometry(kernel).depthwise ? "depthwise conv" : "direct conv";
+  const char* const name = has_thin_groups(kernel)          ? "grouped conv"
+                           : ConvGeometry(kernel).depthwise ? "depthwise conv"
+                                                            : "direct conv";
   return make_launch_of<DirectConvWork>(simd_matrix_info(name, kernel.output().dtype), kernel,
                                         operands, context);
 }

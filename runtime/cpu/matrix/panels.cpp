@@ -72,7 +72,9 @@ void multiply_panels(const ProductFunctions& functions, const Product& product, 
     } else {
       part.upcoming = {part.right.data + right.panel_bytes, hints.uncached ? panel_size : 0};
     }
-    (!hints.depthwise ? functions.multiply : part.run_length == 1 ? functions.depthwise : functions.grouped)(part);
+    (!hints.depthwise       ? functions.multiply
+     : part.run_length == 1 ? functions.depthwise
+                            : functions.grouped)(part);
     if ((column += right.panel_columns) >= columns) return;
 
     part.right.data += right.panel_bytes;

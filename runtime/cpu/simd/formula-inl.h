@@ -59,9 +59,11 @@ HWY_INLINE std::int64_t write_interleaved(T* results, std::int64_t count, const 
   for (; is_avx && first + chains * lanes<T> <= count; first += chains * lanes<T>) {
     Vector<T> values[chains];
 #pragma GCC unroll 4
-    for (int chain = 0; chain < chains; ++chain) values[chain] = value(Lanes<T, true>{first + chain * lanes<T>, lanes<T>});
+    for (int chain = 0; chain < chains; ++chain)
+      values[chain] = value(Lanes<T, true>{first + chain * lanes<T>, lanes<T>});
 #pragma GCC unroll 4
-    for (int chain = 0; chain < chains; ++chain) hn::StoreU(values[chain], Tag<T>(), results + first + chain * lanes<T>);
+    for (int chain = 0; chain < chains; ++chain)
+      hn::StoreU(values[chain], Tag<T>(), results + first + chain * lanes<T>);
   }
   return first;
 }
@@ -83,7 +85,8 @@ void apply_to_block(Extent extent, const Plane& output, const BlockOperands& ope
       if constexpr (streams) {
         stream_row(results, extent.columns, value);
       } else {
-        const std::int64_t done = arity == 1 ? write_interleaved(results, extent.columns, value) : 0;
+        const std::int64_t done =
+            arity == 1 ? write_interleaved(results, extent.columns, value) : 0;
         for_each_vector<T>(done, extent.columns,
                            [&](auto at) BENCHC_SIMD_LAMBDA { at.write(value(at), results); });
       }

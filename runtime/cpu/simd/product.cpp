@@ -188,11 +188,12 @@ bool takes_groups_of(std::int64_t columns) {
 template <class T, int lane, int rows>
 HWY_INLINE void add_block_products(const T* const (&left)[rows], std::int64_t from, const T* right,
                                    std::int64_t right_stride, Vector<T> (&sums)[rows]) {
-  if constexpr (lane < block_lanes<T> && lanes<T> > 1) {
+  if constexpr (lane < block_lanes<T> && lanes < T >> 1) {
     const Vector<T> factor = hn::LoadU(Tag<T>(), right + lane * right_stride);
 #pragma GCC unroll 8
     for (int row = 0; row < rows; ++row)
-      sums[row] = hn::MulAdd(hn::Broadcast<lane>(hn::LoadU(Tag<T>(), left[row] + from)), factor, sums[row]);
+      sums[row] =
+          hn::MulAdd(hn::Broadcast<lane>(hn::LoadU(Tag<T>(), left[row] + from)), factor, sums[row]);
     add_block_products<T, lane + 1>(left, from, right, right_stride, sums);
   }
 }
@@ -215,7 +216,8 @@ HWY_NOINLINE void grouped_rows(const Product& product, std::int64_t top, std::in
     if (width == block_lanes<T>) {
 #pragma GCC unroll 2
       for (int vector = 0; vector < vectors; ++vector)
-        add_block_products<T, 0>(left, run + vector * lanes<T>, right + vector * lanes<T>, stride, sums[vector]);
+        add_block_products<T, 0>(left, run + vector * lanes<T>, right + vector * lanes<T>, stride,
+                                 sums[vector]);
     } else if (width == lanes<T>) {
 #pragma GCC unroll 8
       for (int term = 0; term < lanes<T>; ++term) {
@@ -224,7 +226,8 @@ HWY_NOINLINE void grouped_rows(const Product& product, std::int64_t top, std::in
           const Vector<T> factor = hn::LoadU(d, right + term * stride + vector * lanes<T>);
 #pragma GCC unroll 8
           for (int row = 0; row < rows; ++row)
-            sums[vector][row] = hn::MulAdd(hn::Set(d, left[row][run + vector * lanes<T> + term]), factor, sums[vector][row]);
+            sums[vector][row] = hn::MulAdd(hn::Set(d, left[row][run + vector * lanes<T> + term]),
+                                           factor, sums[vector][row]);
         }
       }
     } else {
@@ -235,7 +238,8 @@ HWY_NOINLINE void grouped_rows(const Product& product, std::int64_t top, std::in
           const Vector<T> value = hn::Set(d, left[row][run + term]);
 #pragma GCC unroll 2
           for (int vector = 0; vector < vectors; ++vector)
-            sums[vector][row] = hn::MulAdd(value, hn::LoadU(d, right + term * stride + vector * lanes<T>), sums[vector][row]);
+            sums[vector][row] = hn::MulAdd(
+                value, hn::LoadU(d, right + term * stride + vector * lanes<T>), sums[vector][row]);
         }
       }
     }
@@ -243,21 +247,25 @@ HWY_NOINLINE void grouped_rows(const Product& product, std::int64_t top, std::in
   }
 #pragma GCC unroll 2
   for (int vector = 0; vector < vectors; ++vector)
-    finish_sums<T>(product, top, Lanes<T, true>{column + vector * lanes<T>, lanes<T>}, sums[vector]);
+    finish_sums<T>(product, top, Lanes<T, true>{column + vector * lanes<T>, lanes<T>},
+                   sums[vector]);
 }
 
 template <class T, int vectors>
 void grouped_columns(const Product& product, std::int64_t column) {
   std::int64_t top = 0;
-  for (; top + tile_height <= product.extent.rows; top += tile_height) grouped_rows<T, tile_height, vectors>(product, top, column);
-  for (; top + 2 <= product.extent.rows; top += 2) grouped_rows<T, 2, vectors>(product, top, column);
+  for (; top + tile_height <= product.extent.rows; top += tile_height)
+    grouped_rows<T, tile_height, vectors>(product, top, column);
+  for (; top + 2 <= product.extent.rows; top += 2)
+    grouped_rows<T, 2, vectors>(product, top, column);
   if (top < product.extent.rows) grouped_rows<T, 1, vectors>(product, top, column);
 }
 
 template <class T>
 void multiply_groups(const Product& product) {
   std::int64_t column = 0;
-  for (; column + 2 * lanes<T> <= product.extent.columns; column += 2 * lanes<T>) grouped_columns<T, 2>(product, column);
+  for (; column + 2 * lanes<T> <= product.extent.columns; column += 2 * lanes<T>)
+    grouped_columns<T, 2>(product, column);
   if (column < product.extent.columns) grouped_columns<T, 1>(product, column);
 }
 
@@ -265,8 +273,13 @@ void multiply_groups(const Product& product) {
 
 ProductFunctions select_product_functions(DType arithmetic) {
   return visit_arithmetic(arithmetic, []<class T>(T) {
-    return ProductFunctions{lanes<T>, panel_vectors * lanes<T>, tile_height,
-                            multiply_panel<T, panel_vectors>, multiply_depthwise<T>, multiply_groups<T>, takes_groups_of<T>};
+    return ProductFunctions{lanes<T>,
+                            panel_vectors * lanes<T>,
+                            tile_height,
+                            multiply_panel<T, panel_vectors>,
+                            multiply_depthwise<T>,
+                            multiply_groups<T>,
+                            takes_groups_of<T>};
   });
 }
 

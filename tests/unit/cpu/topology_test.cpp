@@ -32,7 +32,7 @@ TEST(Topology, CountsPhysicalCoresAndTheCachesInUse) {
 TEST(Topology, PinsOnlyThreadsThatFillIt) {
   const Topology machine = read_topology(big_server);
   EXPECT_THAT(machine.places_of(192).at(1), ElementsAre(1, 193));
-  EXPECT_THAT(machine.places_of(384).at(1), ElementsAre(193));
+  EXPECT_THAT(machine.places_of(384).at(3), ElementsAre(193));
   EXPECT_TRUE(machine.places_of(96).empty());
 }
 

@@ -10,7 +10,8 @@ CELLS = [
     """
 values = numpy.arange(6, dtype="f4").reshape(2, 3)
 script = "sweep status in [1, 2]; tensor x: f32[2, 3]; y = x * status"
-result = benchc.run(text=script, inputs={"x": values}, set={"status": 2}, save="saved", iterations=2)
+result = benchc.run(text=script, inputs={"x": values}, set={"status": 2},
+                    save="saved", iterations=2)
 assert (numpy.load("saved/outputs/y.npy") == 2 * values).all()
 table = benchc.run(text=script, iterations=2, profile=True)
 assert list(table.to_pandas()["params.status"]) == [1, 2]

@@ -8,7 +8,7 @@ from html.parser import HTMLParser
 TAGS = """html head meta title style body h1 h2 small p div table thead tbody tr th td details
 summary pre figure figcaption svg g path text span i strong"""
 ATTRIBUTES = """lang charset name content http-equiv class tabindex open viewbox role aria-label d x
-y text-anchor transform align"""
+y text-anchor transform align opacity style"""
 
 
 class Outline(HTMLParser):
