@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "compiler/ops/folded_batches.h"
 #include "compiler/ops/product.h"
 #include "compiler/ops/quantized_matmul.h"
 
@@ -123,6 +124,16 @@ struct MatrixOp : Op {
 /// `a @ b`: leading dimensions broadcast, and a vector is a row on the left, a column on the right.
 struct MatmulOp final : MatrixOp {
   [[nodiscard]] std::string_view name() const override { return "matmul"; }
+
+  [[nodiscard]] std::vector<Part> decompose(Parts& parts) const override {
+    const Part a = parts.input(0);
+    const Part b = parts.input(1);
+    if (a.dtype() == b.dtype() && a.dtype() == parts.whole().type.dtype &&
+        !is_quantized(a.dtype())) {
+      if (const std::optional<Part> folded = product_of_folded_batches(a, b)) return {*folded};
+    }
+    return MatrixOp::decompose(parts);
+  }
 
   [[nodiscard]] Estimate evaluate(Reference& reference, std::int64_t position) const override {
     const Shape& a = reference.input_shape(0);

@@ -124,13 +124,9 @@ void add_rate_columns(Table& table, const BenchGroup& group) {
   }));
 }
 
-void add_floor_column(Table& table, Document& notes, const BenchGroup& group) {
-  const std::size_t before = table.columns.size();
-  table.add(measured_column(group, "floor", [](const Measurement& measurement) {
-    return measurement.floor ? format_seconds(measurement.floor->seconds) : "";
-  }));
-  if (table.columns.size() == before) return;
-  notes.emplace_back(Paragraph{"floor: the time if each step ran at the peak that limits it"});
+void add_minor_column(Table& table, Column column) {
+  column.is_minor = true;
+  table.add(std::move(column));
 }
 
 /// Whoever counts in tokens or images is sizing a model, and so wants to know whether it fits.
@@ -231,15 +227,16 @@ Document summary_section(const BenchGroup& group) {
     notes.emplace_back(Paragraph{
         "Winograd or FFT steps multiply less than they count, so a rate can pass the peak"});
   }
-  add_floor_column(table, notes, group);
+  add_minor_column(table, measured_column(group, "floor", [](const Measurement& measurement) {
+                     return measurement.floor ? format_seconds(measurement.floor->seconds) : "";
+                   }));
   add_memory_column(table, group);
   add_round_columns(table, group);
   if (shared_measured_fact(group, describe_iterations).empty()) {
-    Column iterations = measured_column(group, "iterations", [](const Measurement& measurement) {
-      return format_count(measurement.iterations);
-    });
-    iterations.is_minor = true;
-    table.add(std::move(iterations));
+    add_minor_column(table,
+                     measured_column(group, "iterations", [](const Measurement& measurement) {
+                       return format_count(measurement.iterations);
+                     }));
   }
   if (group.unlisted > 0) {
     notes.emplace_back(Paragraph{"--top leaves out " +

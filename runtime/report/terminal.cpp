@@ -120,11 +120,10 @@ std::vector<Column> printable_columns(const Table& table) {
     full_width += width;
     if (column.kind == ColumnKind::key) key_width += width;
   }
-  if (full_width > line_width) {
-    std::erase_if(columns, [&](const Column& column) {
-      if (column.is_minor) full_width -= column_gap + natural_width(column);
-      return column.is_minor;
-    });
+  for (std::ptrdiff_t at = std::ssize(columns); at-- > 0 && full_width > line_width;) {
+    if (!columns[at].is_minor) continue;
+    full_width -= column_gap + natural_width(columns[at]);
+    columns.erase(columns.begin() + at);
   }
   const bool keys_fit = key_width <= widest_repeated_keys;
   if (full_width <= line_width || (keys_fit && keys_are_unique(table))) return columns;

@@ -56,6 +56,11 @@ bench matmul {
   transposed = narrow(a, 3, 1, 23) @ transpose(c, 0, 1)
   by_vector = a @ v
   of_vector = matmul(v, b)
+  tensor poses, points: dtype[5, 4, 3, 3]
+  tiny = poses @ points.mT
+  tensor turns: dtype[3, 16, 24]
+  tensor columns: dtype[17, 3, 24, 2]
+  folded = turns @ columns
 }
 
 bench linear {

@@ -38,8 +38,13 @@ class TileFetch {
              position(bound, extent.rows - 1, extent.columns - 1) < bound.size;
     };
     const auto scatters = [&](const Bound& bound) { return values_of(bound).column_stride != 0; };
+    const auto cuts_rows = [&](const Bound& bound) { return moves_along(bound); };
+    const auto picks_rows = [&](const Bound& bound) { return values_of(bound).row_stride != 0; };
     if (std::ranges::all_of(lookup_.bounds, holds_tile)) {
       lookup_.copy(extent, output_, source_at(place(0, 0)));
+    } else if (std::ranges::none_of(lookup_.bounds, cuts_rows) &&
+               std::ranges::any_of(lookup_.bounds, picks_rows)) {
+      fetch_whole_rows(extent);
     } else if (std::ranges::none_of(lookup_.bounds, scatters)) {
       fetch_runs(extent);
     } else if (suits_gathers(extent)) {
@@ -53,6 +58,7 @@ class TileFetch {
 
  private:
   using Bound = TileLookup::Bound;
+  static constexpr std::int64_t origin_batch = 64;
 
   /// The columns of a row that are in range, and what the values add to their places.
   struct Run {
@@ -160,6 +166,21 @@ class TileFetch {
     fetch_block({extent.rows - top, extent.columns}, top, 0, run);
   }
 
+  void fetch_whole_rows(Extent extent) const {
+    std::array<std::int64_t, origin_batch> origins;
+    for (std::int64_t top = 0; top < extent.rows; top += origin_batch) {
+      const std::int64_t count = std::min(origin_batch, extent.rows - top);
+      find_row_origins(top, 0, std::span(origins).first(count));
+      for (std::int64_t row = 0; row < count; ++row) {
+        if (origins[row] < 0) {
+          fill_outside({1, extent.columns}, top + row, 0);
+        } else {
+          lookup_.copy({1, extent.columns}, output_at(top + row, 0), source_at(origins[row]));
+        }
+      }
+    }
+  }
+
   void fetch_one_by_one(Extent extent) const {
     for (std::int64_t row = 0; row < extent.rows; ++row) {
       for (std::int64_t column = 0; column < extent.columns; ++column) {
@@ -246,14 +267,14 @@ class TileFetch {
       return moves_along(bound) && moves_down(bound);
     });
     Places places;
-    constexpr std::int64_t batch = 64;
-    std::array<std::int64_t, batch> origins;
+    std::array<std::int64_t, origin_batch> origins;
     for (std::int64_t row = 0; row < extent.rows; ++row) {
-      if (row % batch == 0)
-        find_row_origins(row, column, std::span(origins).first(std::min(batch, extent.rows - row)));
+      if (row % origin_batch == 0)
+        find_row_origins(row, column,
+                         std::span(origins).first(std::min(origin_batch, extent.rows - row)));
       if (row == 0 || rows_differ) find_places(row, column, extent.columns, places);
       if (row == 0 && !rows_differ && extent.rows > 2) lookup_.gather.find_windows(places);
-      if (const std::int64_t origin = origins[row % batch]; origin >= 0) {
+      if (const std::int64_t origin = origins[row % origin_batch]; origin >= 0) {
         gather_row(places, source_at(origin).data, output_at(row, column));
       } else {
         fill_outside({1, extent.columns}, row, column);

@@ -130,12 +130,11 @@ void BlockedProduct::run(const ProductTask& task, int thread) const {
            {bias_ + task.column * result_bytes_});
   }
   for (const DepthBlock& block : blocks_) {
-    // A shallow product is mostly writing, which is fastest along a few rows at a time.
-    const std::int64_t chunk = block.size() <= 32 ? 2 * functions_.tile_rows : chunk_rows;
     const Panels right = fetch_right(task, block, thread);
     for (std::int64_t top = 0; top < task.extent.rows;) {
       const std::int64_t remaining = task.extent.rows - top;
-      const std::int64_t rows = remaining < chunk + functions_.tile_rows ? remaining : chunk;
+      const std::int64_t rows =
+          remaining < chunk_rows + functions_.tile_rows ? remaining : chunk_rows;
       run_rows(task, block, right, top, rows, thread);
       top += rows;
     }

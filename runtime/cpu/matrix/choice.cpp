@@ -72,6 +72,7 @@ std::unique_ptr<Launch> prepare_matmul(const Kernel& kernel, const Operands& ope
   } else if (suits_onednn_sgemm(kernel)) {
     std::swap(candidates[1], candidates[3]);
   }
+  candidates.insert(candidates.begin(), prepare_tiny_matmul);
   return choose_candidate(candidates, kernel, operands, context);
 }
 

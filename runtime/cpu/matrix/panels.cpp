@@ -65,23 +65,33 @@ void multiply_panels(const ProductFunctions& functions, const Product& product, 
       static_cast<std::size_t>(right.extent.rows * right.first.row_stride * right.element_bytes);
   Product part = product;
   part.right = right.first;
-  for (std::int64_t column = 0;;) {
-    part.extent.columns = std::min(right.panel_columns, columns - column);
-    if (column + right.panel_columns >= columns) {
+  constexpr std::int64_t deepest_shallow = 64;
+  const bool is_shallow =
+      !hints.depthwise && product.run_offsets.size() == 1 && product.run_length <= deepest_shallow;
+  for (std::int64_t rest = columns; rest > 0;) {
+    const std::int64_t whole = is_shallow ? rest / right.panel_columns : 0;
+    const std::int64_t panels = std::max<std::int64_t>(whole, 1);
+    part.extent.columns = std::min(panels * right.panel_columns, rest);
+    rest -= part.extent.columns;
+    if (rest == 0) {
       part.upcoming = product.upcoming;
     } else {
       part.upcoming = {part.right.data + right.panel_bytes, hints.uncached ? panel_size : 0};
     }
-    (!hints.depthwise       ? functions.multiply
-     : part.run_length == 1 ? functions.depthwise
-                            : functions.grouped)(part);
-    if ((column += right.panel_columns) >= columns) return;
+    if (whole > 0) {
+      functions.multiply_across(part, right.panel_bytes);
+    } else {
+      (!hints.depthwise       ? functions.multiply
+       : part.run_length == 1 ? functions.depthwise
+                              : functions.grouped)(part);
+    }
+    if (rest == 0) return;
 
-    part.right.data += right.panel_bytes;
-    part.output.data += step;
+    part.right.data += panels * right.panel_bytes;
+    part.output.data += panels * step;
     if (hints.depthwise) part.left += step;
-    if (part.addend.data != nullptr) part.addend.data += step;
-    if (part.bias != nullptr) part.bias += step;
+    if (part.addend.data != nullptr) part.addend.data += panels * step;
+    if (part.bias != nullptr) part.bias += panels * step;
   }
 }
 

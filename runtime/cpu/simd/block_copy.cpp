@@ -171,7 +171,9 @@ HWY_INLINE void copy_row(const Bits* source, bool repeats, std::int64_t count, B
   for (; at + lanes<Bits> <= count; at += lanes<Bits>) {
     hn::StoreU(hn::LoadU(d, source + at), d, destination + at);
   }
-  if (at < count && source != destination) copy_few(source + at, count - at, destination + at);
+  if (at == count || source == destination) return;
+  if (at == 0) return copy_few(source, count, destination);
+  hn::StoreU(hn::LoadU(d, source + count - lanes<Bits>), d, destination + count - lanes<Bits>);
 }
 
 /// Takes every other column. A vector ends in a gap, so the last columns go one by one.
@@ -244,6 +246,10 @@ using BitsOf = hwy::UnsignedFromSize<sizeof(Stored)>;
 /// Strided columns pass through buffers, so that only contiguous ones are ever converted.
 template <class From, class To>
 void convert_block(Extent extent, const Plane& destination, const Plane& source) {
+  if (extent.columns == 1 && source.row_stride == 1 && destination.row_stride == 1) {
+    convert_rows<From, To>({1, extent.rows}, destination, source);
+    return;
+  }
   if (source.column_stride == 1 && destination.column_stride == 1) {
     convert_rows<From, To>(extent, destination, source);
     return;

@@ -142,6 +142,58 @@ void multiply_panel(const Product& product) {
 }
 
 template <class T, int rows>
+HWY_NOINLINE void multiply_rows_across(const Product& given, std::int64_t top,
+                                       std::int64_t panel_bytes) {
+  // No store can change a copy, so its fields are read once.
+  const Product product = given;
+  const Tag<T> d;
+  const T* left[rows];
+#pragma GCC unroll 8
+  for (int row = 0; row < rows; ++row)
+    left[row] = elements<T>(product.left) + product.row_offsets[top + row] + product.run_offsets[0];
+  const std::byte* panel = product.right.data;
+  for (std::int64_t column = 0; column < product.extent.columns;
+       column += panel_vectors * lanes<T>, panel += panel_bytes) {
+    Vector<T> sums[panel_vectors][rows];
+#pragma GCC unroll 8
+    for (int row = 0; row < rows; ++row) {
+#pragma GCC unroll 4
+      for (int vector = 0; vector < panel_vectors; ++vector) sums[vector][row] = hn::Zero(d);
+    }
+    const T* right = reinterpret_cast<const T*>(panel);
+    std::int64_t at = 0;
+    do {
+      Vector<T> factors[panel_vectors];
+#pragma GCC unroll 4
+      for (int vector = 0; vector < panel_vectors; ++vector)
+        factors[vector] = hn::LoadU(d, right + vector * lanes<T>);
+#pragma GCC unroll 8
+      for (int row = 0; row < rows; ++row) {
+        const Vector<T> value = hn::Set(d, left[row][at]);
+#pragma GCC unroll 4
+        for (int vector = 0; vector < panel_vectors; ++vector)
+          sums[vector][row] = hn::MulAdd(value, factors[vector], sums[vector][row]);
+      }
+      right += product.right.row_stride;
+    } while (++at < product.run_length);
+#pragma GCC unroll 4
+    for (int vector = 0; vector < panel_vectors; ++vector)
+      finish_sums<T>(product, top, Lanes<T, true>{column + vector * lanes<T>, lanes<T>},
+                     sums[vector]);
+  }
+}
+
+template <class T>
+void multiply_across(const Product& product, std::int64_t panel_bytes) {
+  const std::int64_t rows = product.extent.rows;
+  std::int64_t top = 0;
+  for (; top + tile_height <= rows && rows - top != 8; top += tile_height)
+    multiply_rows_across<T, tile_height>(product, top, panel_bytes);
+  for (; top + 4 <= rows; top += 4) multiply_rows_across<T, 4>(product, top, panel_bytes);
+  for (; top < rows; ++top) multiply_rows_across<T, 1>(product, top, panel_bytes);
+}
+
+template <class T, int rows>
 HWY_NOINLINE void depthwise_rows(const Product& product, std::int64_t top) {
   const T* left[rows];
 #pragma GCC unroll 8
@@ -273,13 +325,10 @@ void multiply_groups(const Product& product) {
 
 ProductFunctions select_product_functions(DType arithmetic) {
   return visit_arithmetic(arithmetic, []<class T>(T) {
-    return ProductFunctions{lanes<T>,
-                            panel_vectors * lanes<T>,
-                            tile_height,
-                            multiply_panel<T, panel_vectors>,
-                            multiply_depthwise<T>,
-                            multiply_groups<T>,
-                            takes_groups_of<T>};
+    return ProductFunctions{lanes<T>,           panel_vectors * lanes<T>,
+                            tile_height,        multiply_panel<T, panel_vectors>,
+                            multiply_across<T>, multiply_depthwise<T>,
+                            multiply_groups<T>, takes_groups_of<T>};
   });
 }
 

@@ -49,6 +49,9 @@ struct ProductFunctions {
   std::int64_t tile_rows = 1;
 
   void (*multiply)(const Product& product) = nullptr;
+  /// Takes any number of whole panels, which lie `panel_bytes` apart, and a single run. Its tiles
+  /// cost less to start and fetch nothing ahead, which suits a shallow product.
+  void (*multiply_across)(const Product& product, std::int64_t panel_bytes) = nullptr;
   /// Each column by itself: the runs are as long as the output is wide, which has no limit, and
   /// each is multiplied by one row of `right`.
   void (*depthwise)(const Product& product) = nullptr;

@@ -235,6 +235,12 @@ class Script:
         linear = ["linear", "bilinear", "trilinear"][dims - 1]
         return f"[{self.resizing(dims, 'nearest')}, {self.resizing(dims, linear)}]"
 
+    def batched_products(self):
+        batch = [self.pick([2, 3, 17]) for _ in range(self.between(1, 3))]
+        rows, depth, columns = (self.pick([1, 2, 3, 4, 19]) for _ in range(3))
+        left = self.tensor([*self.broadcastable(batch), rows, depth])
+        return f"{left} @ {self.tensor([*self.broadcastable(batch), depth, columns])}"
+
     def einsum(self):
         sizes = {label: self.pick([1, 2, 3, 5, 8]) for label in "abcdE"}
         terms = [
@@ -324,7 +330,7 @@ FAMILIES = [
     Script.reductions, Script.ranking, Script.group_norms, Script.losses, Script.selections,
     Script.convolutions, Script.transposed_convolutions, Script.poolings, Script.paddings,
     Script.resizings, Script.einsum, Script.attention, Script.views, Script.conversions,
-    Script.quantized_products, Script.bare_products,
+    Script.quantized_products, Script.bare_products, Script.batched_products,
 ]  # fmt: skip
 
 
