@@ -36,7 +36,7 @@ std::vector<Stretch> stretches_of(const OnnxNode& node) {
     if (!sizes.empty()) {
       if (sizes.at(at).text() != old.text())
         stretches.push_back({x.dim(axes[at]), sizes[at], sizes[at] / old});
-    } else if (const Term scale = scales.at(at); !scale.is(1)) {
+    } else if (const Term& scale = scales.at(at); !scale.is(1)) {
       const bool is_whole = scale.is(std::trunc(scale.value));
       // The size follows from the scale as the file has it, in f32.
       const Term stored = scale.is_fixed() ? Term(static_cast<float>(scale.value)) : scale;

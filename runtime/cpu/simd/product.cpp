@@ -155,10 +155,10 @@ HWY_NOINLINE void multiply_rows_across(const Product& given, std::int64_t top,
   for (std::int64_t column = 0; column < product.extent.columns;
        column += panel_vectors * lanes<T>, panel += panel_bytes) {
     Vector<T> sums[panel_vectors][rows];
-#pragma GCC unroll 8
-    for (int row = 0; row < rows; ++row) {
 #pragma GCC unroll 4
-      for (int vector = 0; vector < panel_vectors; ++vector) sums[vector][row] = hn::Zero(d);
+    for (auto& of_vector : sums) {
+#pragma GCC unroll 8
+      for (Vector<T>& sum : of_vector) sum = hn::Zero(d);
     }
     const T* right = reinterpret_cast<const T*>(panel);
     std::int64_t at = 0;

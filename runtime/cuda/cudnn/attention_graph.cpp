@@ -118,7 +118,7 @@ struct AttentionPattern {
 
   GraphTensor scores(const GraphTensor& queries, const GraphTensor& transposed_keys,
                      const GraphTensor& scale) {
-    const GraphTensor scaled =
+    GraphTensor scaled =
         apply(CUDNN_POINTWISE_MUL, {graph.multiply(queries, transposed_keys, per_score()), scale});
     if (attention_mask(kernel) == nullptr) return scaled;
     return apply(CUDNN_POINTWISE_ADD, {scaled, input(kernel.inputs.size() - 1)});
