@@ -57,7 +57,7 @@ Command ab_command();
 Command import_command();
 Command export_command();
 
-/// In the order that `--help` lists them.
+/// The commands come in the order that `--help` lists them.
 std::vector<Command> all_commands();
 
 }  // namespace benchc::cli

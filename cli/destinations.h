@@ -11,7 +11,7 @@
 namespace benchc::cli {
 
 struct OutputOptions {
-  /// Of standard output; empty unless `--format` is given.
+  /// This is the format of standard output. It is empty unless `--format` is given.
   std::string format;
   std::vector<std::string> files;
   bool quiet = false;

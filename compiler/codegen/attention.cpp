@@ -167,7 +167,7 @@ constexpr std::string_view merge_splits_body = R"(
 /// How one launch divides attention among blocks.
 struct AttentionLayout {
   std::int64_t heads_per_group = 1;
-  /// Of each group.
+  /// Each group has this many rows.
   std::int64_t rows = 1;
   std::int64_t own_queries = 1;
   std::int64_t own_values = 1;

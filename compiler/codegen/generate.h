@@ -23,7 +23,7 @@ struct CudaFunction {
 /// scratch memory if there is any.
 struct CudaProgram {
   std::vector<CudaFunction> functions;
-  /// For a step's `implementation`.
+  /// It becomes a step's `implementation`.
   std::string description;
   std::int64_t scratch_bytes = 0;
   /// It leaves most of the GPU's speed unused.
@@ -59,7 +59,7 @@ CudaProgram generate_conv_gradient(const Kernel& kernel);
 bool suits_fused_attention(const Kernel& kernel);
 /// Whether it can take one of the operands where it is: each head is whole, aligned vectors.
 bool suits_tensor_cores(const TensorRef& heads);
-/// Of the additive mask that cuDNN takes in place of `mask`. Only batches and heads are broadcast.
+/// cuDNN takes an additive mask of this shape instead. Only batches and heads are broadcast.
 Shape attention_bias_shape(const TensorRef& mask);
 /// Whether cuDNN would leave most multiprocessors idle, and the generated kernel would not.
 bool prefers_split_keys(const Kernel& kernel);

@@ -25,7 +25,7 @@ inline constexpr std::int64_t vector_bytes = 16;
 class SourceWriter {
  public:
   SourceWriter(const Kernel& kernel, DType arithmetic, std::int64_t threads);
-  /// For code that has no Kernel. `Index` has 64 bits.
+  /// It writes code that has no Kernel, and in which `Index` has 64 bits.
   SourceWriter(DType storage, std::int64_t threads);
 
   void constant(std::string_view name, std::int64_t value);

@@ -30,7 +30,7 @@ class CallPath {
  private:
   struct Frame {
     std::shared_ptr<const CallScope> scope;
-    /// Of the text that its scope would have without limits.
+    /// The text of its scope would be this long without limits.
     std::size_t length = 0;
     std::map<std::string, std::uint32_t> calls_made;
   };

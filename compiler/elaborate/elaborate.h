@@ -23,7 +23,7 @@ class CaseSet {
   CaseSet& operator=(CaseSet&&) noexcept;
   ~CaseSet();
 
-  /// At least 1. Skipped cases count.
+  /// There is at least one case, and skipped cases count.
   [[nodiscard]] std::size_t size() const;
   /// Each with its imports.
   [[nodiscard]] const std::vector<dsl::Source>& sources() const;

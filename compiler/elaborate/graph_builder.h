@@ -64,7 +64,7 @@ class GraphBuilder {
   void count_ops(std::int64_t count);
   /// Gives the nodes made since the last time their scope, and room for a name.
   void adopt_new_nodes();
-  /// With each tensor as the updates so far have left it.
+  /// Replaces each tensor by what the updates so far have made of it.
   Value current(const Value& value);
 
   Graph graph_;

@@ -13,7 +13,7 @@ namespace benchc::elaborate {
 
 const std::vector<OpParameter>& kernel_parameters();
 
-/// From a value for each of those. The file is relative to `folder`.
+/// Takes a value for each of those parameters. The file is relative to `folder`.
 OwnKernel expect_kernel(const std::vector<Value>& arguments, const std::string& folder);
 
 /// The tensors among the values, in order, those in lists included.

@@ -18,7 +18,7 @@
 namespace benchc::elaborate {
 namespace {
 
-/// At commas outside brackets and quotes.
+/// Splits the text at commas outside brackets and quotes.
 std::vector<std::string> split_values(std::string_view text) {
   std::vector<std::string> values;
   std::size_t start = 0;

@@ -19,7 +19,7 @@ using What = std::string_view;
 
 constexpr std::int64_t max_threads = 4096;
 
-// In the order of their enums.
+// The words are in the order of their enums.
 constexpr std::array<What, 3> mode_words{"eager", "fused", "frozen"};
 constexpr std::array<What, 2> host_memory_words{"pinned", "pageable"};
 constexpr std::array<What, 2> sync_words{"batch", "each"};

@@ -20,7 +20,7 @@ struct SettingDefinition {
   std::span<const std::string_view> words;
 };
 
-/// In the manual's order.
+/// The settings come in the manual's order.
 const std::vector<SettingDefinition>& all_settings();
 /// No two groups share a key.
 const SettingDefinition* find_setting(std::string_view key);

@@ -29,7 +29,7 @@ class Tensor {
   [[nodiscard]] const Call* made_by(std::string_view op) const;
 
   [[nodiscard]] DType dtype() const;
-  /// For the sizes of the import.
+  /// It holds for the sizes that the import was made with.
   [[nodiscard]] const Shape& example_shape() const;
   [[nodiscard]] std::int64_t rank() const { return std::ssize(example_shape()); }
   /// Both count a negative dimension from the end.
@@ -100,7 +100,7 @@ struct Call {
   std::size_t result = 0;
   NodeId node = 0;
   TensorType type;
-  /// From the outermost.
+  /// The outermost comes first.
   std::vector<std::string> layers;
   /// It follows from weights and sizes alone.
   bool is_constant = true;

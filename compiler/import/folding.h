@@ -13,7 +13,7 @@ namespace benchc::importer {
 /// `mention` names. A tensor that is asked for its sizes can no longer vanish into a larger op.
 Terms sizes_of(const Call& call, const Node& node, std::string_view mention);
 
-/// For `Call::items`. The call must have its sizes.
+/// Finds `Call::items`. The call must have its sizes.
 std::optional<Terms> items_of(const Call& call, const Graph& graph);
 
 }  // namespace benchc::importer

@@ -113,7 +113,7 @@ struct GraphOutput {
 struct Graph {
   std::vector<Node> nodes;
   std::vector<GraphOutput> outputs;
-  /// In the order made.
+  /// They are in the order in which they were made.
   std::vector<NodeId> declarations;
 
   const Node& operator[](NodeId id) const { return nodes[id]; }

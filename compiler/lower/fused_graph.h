@@ -30,7 +30,7 @@ class FusedGraph {
   [[nodiscard]] NodeId kernel_of(NodeId id) const {
     return graph_[id].schedule.fused_into.value_or(id);
   }
-  /// In order. There are none unless `kernel` is the last op of one.
+  /// Lists a kernel's ops in order. There are none unless `kernel` is the last op of one.
   [[nodiscard]] std::span<const NodeId> ops(NodeId kernel) const { return ops_[kernel]; }
   /// The values that its ops read from other kernels, each once and in the order read.
   [[nodiscard]] std::vector<NodeId> operands(NodeId kernel) const;

@@ -19,7 +19,7 @@ namespace benchc {
 /// Every value of the loop has an element for each point, or else one for each row.
 class LoopSpace {
  public:
-  /// Of ops that can share a loop.
+  /// The ops must be able to share a loop.
   static LoopSpace of(const Graph& graph, std::span<const NodeId> ops);
 
   [[nodiscard]] std::int64_t points() const { return points_; }
@@ -36,7 +36,7 @@ class LoopSpace {
   void prefer(const Shape& shape);
 
   [[nodiscard]] Shape shape() const;
-  /// For each dimension of `shape`.
+  /// It has an entry for each dimension of `shape`.
   [[nodiscard]] std::vector<bool> reduced() const;
 
  private:

@@ -13,7 +13,7 @@ struct AttentionBase : Op, AttentionKernel {
 
   [[nodiscard]] OpTraits traits() const override { return {.prefers_row_major = true}; }
   [[nodiscard]] std::vector<NamedValue> attributes() const override;
-  /// Of the forward pass.
+  /// It counts the forward pass.
   [[nodiscard]] FlopCounts flop(const Graph& graph, const Node& node) const override;
 
   [[nodiscard]] Estimate scale_of(const Reference& reference) const;

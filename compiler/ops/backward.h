@@ -49,7 +49,7 @@ class Backward {
   }
   /// Sums `gradient` over the dimensions along which the input was broadcast, and converts it.
   void give(std::size_t operand, Part gradient);
-  /// For an input of which only a run along one dimension was read.
+  /// Use it for an input of which only a run along one dimension was read.
   void give_piece(std::size_t operand, Part gradient, Contribution::Piece piece);
   /// For a vector that was added along dimension `dim`, as a bias is.
   void give_summed_along(std::size_t operand, Part gradient, std::size_t dim);

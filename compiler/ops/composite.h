@@ -18,7 +18,7 @@ struct Composition {
   /// The PyTorch expression, with `{0}`, `{1}` and so on for the inputs, and `{device}`.
   std::string torch;
   std::optional<IndexOperand> indices;
-  /// Of an integer result.
+  /// An integer result stays within it.
   Range range;
   bool is_random = false;
   bool dequantizes = false;
@@ -48,7 +48,7 @@ struct Expansion {
   NodeId result = 0;
 };
 
-/// Of a node whose op `is_composite`.
+/// The node's op must have the trait `is_composite`.
 Expansion expansion(const Graph& graph, const Node& node);
 
 }  // namespace benchc

@@ -40,7 +40,7 @@ struct PhasedAxis {
   std::int64_t taps;
   std::int64_t reach;
   std::int64_t padding = 0;
-  /// Of each phase.
+  /// Each phase has this length.
   std::int64_t length = 0;
   /// Where the result begins among the interleaved phases.
   std::int64_t start = 0;

@@ -17,7 +17,7 @@ struct EinsumEquation {
   [[nodiscard]] Shape shape_of(const std::string& labels) const;
 };
 
-/// Of the call's argument `equation`. A size of 1 broadcasts.
+/// Reads the call's argument `equation`. A size of 1 broadcasts.
 EinsumEquation read_equation(const OpCall& call, const std::vector<NodeId>& operands);
 
 }  // namespace benchc

@@ -162,7 +162,7 @@ class Sum {
 
   /// The sum of the terms' absolute values.
   [[nodiscard]] double magnitude() const { return magnitude_; }
-  /// Of the products' factors.
+  /// These are the magnitudes of the products' factors.
   [[nodiscard]] double left_magnitude() const { return left_magnitude_; }
   [[nodiscard]] double largest_right() const { return largest_right_; }
 

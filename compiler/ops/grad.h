@@ -11,7 +11,7 @@
 namespace benchc {
 
 bool is_grad_call(const Node& node);
-/// Of a gradient's node: which input of the call it is the gradient of.
+/// Tells which input of the call a gradient's node is the gradient of.
 std::size_t differentiated_input(const Node& node);
 
 /// Whether a gradient can reach the node's inputs from it, or else would have to be refused there.

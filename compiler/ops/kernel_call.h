@@ -15,7 +15,7 @@ namespace benchc {
 std::shared_ptr<const Op> kernel_call_op(std::string function, OwnKernel kernel,
                                          std::size_t argument_count);
 
-/// Of a node whose op is that.
+/// The node must be the call of a kernel.
 std::size_t argument_count(const Node& call);
 inline bool is_kernel_call(const Node& node) { return is_kind(node, OpTraits::Kind::own_kernel); }
 

@@ -113,7 +113,7 @@ class Op {
   /// The arguments that are not tensors, by parameter name.
   [[nodiscard]] virtual std::vector<NamedValue> attributes() const { return {}; }
   [[nodiscard]] virtual OpTraits traits() const { return {}; }
-  /// For all of its results together. `node` is the first.
+  /// It counts all of its results together. `node` is the first.
   [[nodiscard]] virtual FlopCounts flop(const Graph& /*graph*/, const Node& /*node*/) const {
     return {};
   }
@@ -169,7 +169,7 @@ class Op {
   }
   /// Those of a lookup, with a step for each dimension of its node. A `value` is an input's number.
   [[nodiscard]] virtual std::span<const Subscript> subscripts() const { return {}; }
-  /// Of a view that only reorders dimensions: which of the input's each of its own is.
+  /// A view that only reorders dimensions tells which of the input's each of its own is.
   [[nodiscard]] virtual std::span<const std::size_t> permutation() const { return {}; }
   /// Where a join puts that input within `result`.
   [[nodiscard]] virtual TensorRef place_of_input(const Graph& graph, const Node& node,

@@ -23,7 +23,7 @@ struct NumberOp final : Op {
     return {value, 0};
   }
 
-  /// In the fewest digits that give the same value in its dtype.
+  /// It is written in the fewest digits that give the same value in its dtype.
   [[nodiscard]] std::string torch(const TorchCall& call) const override {
     std::string text = call.node.type.dtype == DType::f64
                            ? fmt::format("{}", value)

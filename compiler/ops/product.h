@@ -6,7 +6,7 @@
 
 namespace benchc {
 
-/// With `depth` multiply-adds for each output.
+/// Each output takes `depth` multiply-adds.
 FlopCounts product_flop(const Node& node, std::int64_t depth);
 
 /// The reference's value of a product whose terms are in `sum`, with its bias.

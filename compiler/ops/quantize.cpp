@@ -12,7 +12,7 @@ namespace {
 /// Its results are the values and their scales.
 struct QuantizeOp final : Op {
   DType dtype = DType::i8;
-  /// As the script gave it.
+  /// It is kept as the script gave it.
   Value block;
   /// The input with the elements that share a scale as its last dimension.
   Shape blocks;

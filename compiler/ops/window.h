@@ -17,7 +17,7 @@ struct SlidingWindow {
   bool rounds_up = false;
 
   [[nodiscard]] std::size_t dims() const { return size.size(); }
-  /// From its first tap to its last.
+  /// It reaches from the first tap to the last.
   [[nodiscard]] std::int64_t span(std::size_t axis) const;
   /// Over one or two dimensions, as a window over images, whose height is then 1.
   [[nodiscard]] SlidingWindow on_images() const;

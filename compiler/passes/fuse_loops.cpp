@@ -171,7 +171,7 @@ class LoopFuser {
   }
 
   FusedGraph& graph_;
-  /// For the last op of each loop.
+  /// Only the last op of each loop has one.
   std::vector<std::optional<LoopSpace>> spaces_;
   bool within_ops_ = false;
   bool within_derivations_ = false;

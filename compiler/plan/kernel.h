@@ -174,7 +174,7 @@ struct ProductTypes {
   DType result = DType::f32;
 };
 
-/// Of a kernel that multiplies matrices.
+/// The kernel must multiply matrices.
 ProductTypes product_types(const Kernel& kernel);
 
 /// Whether it is a matmul of either kind, a convolution, an attention or the gradient of one: the

@@ -18,7 +18,7 @@ struct CaseEvidence {
   const Settings& settings;
   /// In the order of `plan.devices`, with their known peaks.
   std::vector<DeviceInfo> devices;
-  /// By step.
+  /// There is one for each step.
   std::vector<LaunchInfo> launches;
   std::size_t gpu_launches = 0;
   int usable_cores = 1;

@@ -23,7 +23,7 @@ struct Context {
   /// Loops choose from these what to keep, what to compute again and what to stream.
   CacheSizes caches = topology().caches_of(options.threads);
 
-  /// For the launches inside one that has reserved scratch memory.
+  /// Launches use it inside a launch that has reserved scratch memory.
   [[nodiscard]] Context inner() const {
     return {options, scratch.inner(), slabs, packings, evictor, costs, filter, caches};
   }

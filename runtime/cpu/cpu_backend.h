@@ -17,7 +17,7 @@ int usable_hardware_threads();
 /// Leaves the process one of `parts` equal runs of the cores, unless it has been bound already. It
 /// must come before anything else here.
 void take_share_of_cores(int part, int parts);
-/// For a case that does not set `plan.threads`.
+/// It applies to a case that does not set `plan.threads`.
 int default_threads();
 
 /// FLOP per second of a register-only multiply-add loop in `f32`, `f64` or `i8`, run for about

@@ -83,7 +83,7 @@ bool writes_infinity(const Kernel& kernel) {
 
 bool is_minus_infinity(NonFinite element) { return element.value == -unbounded; }
 
-/// For a declaration that holds an infinity or NaN.
+/// Ask this only of a declaration that holds an infinity or NaN.
 bool declares_mask(const Declaration& declaration, const TensorRef& tensor, DeviceBytes bytes) {
   if (const auto* const fill = std::get_if<ConstantFill>(&declaration.initializer)) {
     return std::isinf(fill->value) &&

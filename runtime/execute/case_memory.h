@@ -22,21 +22,21 @@ class CaseMemory {
              std::uint32_t generation = 0);
 
   [[nodiscard]] Operands operands(const Kernel& kernel) const;
-  /// For use while the devices are idle.
+  /// Use it only while the devices are idle.
   [[nodiscard]] PlanMemory contents() const;
   /// From the tensor's first element to its last, if it lay at `first`.
   [[nodiscard]] DeviceBytes bytes(const TensorRef& tensor, Address first) const;
   [[nodiscard]] DeviceBytes bytes(const TensorRef& tensor) const {
     return bytes(tensor, address(tensor));
   }
-  /// Of the whole buffer that holds the tensor.
+  /// It covers the whole buffer that holds the tensor.
   [[nodiscard]] Survey survey(const TensorRef& tensor) const;
   [[nodiscard]] Backend& owner(const TensorRef& tensor) const;
 
   /// Places for a kernel's tensors that overlap nowhere, each aligned as its own place is.
   struct Loan {
     Operands operands;
-    /// For what did not fit into the arenas.
+    /// They hold what did not fit into the arenas.
     std::vector<Allocation> extra;
   };
   /// Lends out the arenas, so the declarations have to be filled afterwards. Each output has its

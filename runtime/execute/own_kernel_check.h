@@ -63,7 +63,7 @@ class OwnKernelCheck {
   std::unique_ptr<Backend> spare_cpu_;
   HostWorkers workers_;
   std::vector<StepId> steps_;
-  /// Of each step's inputs in the latest verified pass.
+  /// They describe each step's inputs in the latest verified pass.
   std::map<StepId, std::vector<std::uint64_t>> input_digests_;
   /// Of the steps that have been checked in full, whether their bounds say enough.
   std::map<StepId, bool> is_telling_;

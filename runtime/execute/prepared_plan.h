@@ -31,7 +31,7 @@ class PreparedPlan {
   PreparedPlan(const Plan& plan, const OpenDevices& devices, const CaseMemory& memory,
                SetupCosts& costs, const KernelFilter& filter, const StepCallback& before_step);
 
-  /// Of all the step's kernels together.
+  /// It describes all the step's kernels together.
   [[nodiscard]] LaunchInfo info(StepId step) const;
   [[nodiscard]] const LaunchInfo& info(StepId step, std::size_t kernel) const {
     return launches_[step][kernel]->info;

@@ -27,7 +27,7 @@ struct BenchGroup {
   [[nodiscard]] std::string full_label(std::size_t row) const;
 };
 
-/// In order of first appearance.
+/// The groups come in order of first appearance.
 std::vector<BenchGroup> group_by_bench(const std::vector<Entry>& entries);
 
 /// A column for each name that some entry has among its params, or among its settings.

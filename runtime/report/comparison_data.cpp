@@ -10,7 +10,7 @@ namespace {
 
 constexpr std::array figure_names{"old_seconds", "new_seconds", "ratio", "ci_low", "ci_high"};
 
-/// In the order of `figure_names`.
+/// The figures come in the order of `figure_names`.
 std::array<std::optional<double>, figure_names.size()> figures_of(const CaseChange& change) {
   if (!change.ratio) return {};
   const SpeedRatio& ratio = *change.ratio;

@@ -9,7 +9,7 @@ namespace {
 
 struct SortKey {
   const char* name;
-  /// Of a timed case. More is better.
+  /// It takes a timed case, and more is better.
   double (*merit)(const CaseResult&);
 };
 

@@ -93,7 +93,7 @@ class ScopeTree {
   bool has_calls_ = false;
 };
 
-/// Of the steps that have a profile.
+/// The tree holds the steps that have a profile.
 ScopeTree scope_tree_of_steps(const CaseResult& result);
 ScopeTree scope_tree_of_ops(const CaseResult& result);
 

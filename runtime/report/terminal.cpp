@@ -35,7 +35,7 @@ std::size_t display_width(std::string_view text) {
   return padded - (fmt::format("{:<{}}", text, padded).size() - text.size());
 }
 
-/// At least one line. Breaks at spaces where there are any.
+/// It gives at least one line, and breaks at spaces where there are any.
 std::vector<std::string> wrap_text(std::string_view text, std::size_t width) {
   std::vector<std::string> lines;
   while (true) {

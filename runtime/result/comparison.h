@@ -61,7 +61,7 @@ Comparison compare_runs(Runs old_runs, Runs new_runs, std::optional<double> fail
 
 bool fails_gate(const CaseChange& change, double fail_below);
 
-/// For `Comparison::differences`.
+/// Finds `Comparison::differences`.
 std::vector<std::string> find_differences(Runs old_runs, Runs new_runs,
                                           const std::vector<CaseChange>& changes);
 

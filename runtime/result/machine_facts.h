@@ -15,7 +15,7 @@ class FactList {
   /// Ignores an empty value.
   void add(const std::string& name, const std::string& value);
 
-  /// In order of first mention.
+  /// They come in order of first mention.
   [[nodiscard]] const std::vector<std::string>& names() const { return names_; }
   /// Empty for an unknown name.
   [[nodiscard]] const std::set<std::string>& values(const std::string& name) const;

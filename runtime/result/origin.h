@@ -16,7 +16,7 @@ struct JobRank {
   std::optional<int> local_size;
 };
 
-/// From the environment; absent without a launcher.
+/// Reads the environment. There is none without a launcher.
 std::optional<JobRank> find_job_rank();
 /// Zero unless a launcher tells it.
 int find_local_rank();

@@ -36,18 +36,18 @@ struct OutputSummary {
 struct OpSummary {
   std::string name;
   int line = 0;
-  /// As for a step.
+  /// It means what a step's scope does.
   std::string scope;
   TensorType type;
   FlopCounts flop;
-  /// Of the weights that it is the first to read.
+  /// It counts the weights that this op is the first to read.
   std::int64_t parameters = 0;
 };
 
 /// A step's mean over the profiled iterations.
 struct StepProfile {
   double seconds = 0;
-  /// Of the sum over all steps.
+  /// It is a share of the sum over all steps.
   double share = 0;
   double flops = 0;
   double bytes_per_second = 0;
@@ -63,7 +63,7 @@ struct StepResult {
   std::string scope;
   /// `forward`, `backward` or `update`.
   std::string phase = "forward";
-  /// Of its largest result. Older result files lack it.
+  /// It is the shape of the largest result. Older result files lack it.
   std::optional<Shape> shape;
   FlopCounts flop;
   std::int64_t bytes = 0;
@@ -127,7 +127,7 @@ struct BurnIn {
   std::int64_t rechecks = 0;
 };
 
-/// Of single iterations. Each is absent if there were too few iterations to show it.
+/// They describe single iterations. Each is absent if there were too few iterations to show it.
 struct Percentiles {
   std::optional<double> p50;
   std::optional<double> p90;
@@ -240,7 +240,7 @@ struct CaseResult {
 struct Machine {
   std::string host;
   std::string system;
-  /// From `mpirun` or `srun`.
+  /// It comes from a launcher, such as `mpirun` or `srun`.
   std::optional<int> rank;
   std::optional<int> world_size;
   /// The CPU, then each GPU used.

@@ -17,7 +17,7 @@ CaseResult summarize_case(const Case& bench_case, const Plan& plan);
 
 bool has_transformed_step(const CaseResult& result);
 
-/// For `CaseResult::ops`.
+/// Finds `CaseResult::ops`.
 std::vector<OpSummary> summarize_ops(const Graph& graph);
 
 }  // namespace benchc

@@ -12,7 +12,7 @@ namespace benchc {
 using Estimates = std::vector<Estimate>;
 
 struct GraphValues {
-  /// For each node.
+  /// There is an entry for each node.
   std::vector<Estimates> nodes;
   /// For each declaration that is updated, the node that holds it after the iteration.
   std::map<NodeId, NodeId> last_versions;

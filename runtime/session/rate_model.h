@@ -27,7 +27,7 @@ class RateModel {
   void refit();
 
   std::vector<std::pair<const Place*, double>> log_rates_;
-  /// By axis and coordinate.
+  /// The key is an axis and a coordinate.
   std::map<std::pair<std::size_t, std::uint32_t>, Factor> factors_;
   std::size_t fitted_trials_ = 0;
 };

@@ -40,7 +40,7 @@ class RunLog {
 
   RunResult run_;
   std::vector<std::vector<TraceEvent>> traces_;
-  /// By the baseline's identity.
+  /// The key is the baseline's identity.
   std::map<std::string, Family> families_;
   std::map<Device, std::string> lost_gpus_;
 };

@@ -97,7 +97,7 @@ class Search {
   }
 
   /// A leader with one coordinate changed: by a step, or to that of another leader or of any case.
-  /// Of several such variants it takes the one that the model likes best.
+  /// It takes the one that the model likes best among several such variants.
   std::optional<std::size_t> find_variant() {
     constexpr int attempts = 30;
     const auto& all = task_.coordinates;

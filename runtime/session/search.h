@@ -16,7 +16,7 @@ namespace benchc {
 inline constexpr std::size_t search_finalists = 10;
 
 struct SearchTask {
-  /// As `CaseSet::coordinates` gives them.
+  /// They are what `CaseSet::coordinates` gives.
   const std::vector<std::vector<std::uint32_t>>& coordinates;
   /// When the clock reads this, the finalists must be known.
   double deadline = 0;

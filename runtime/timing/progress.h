@@ -7,10 +7,10 @@ namespace benchc {
 
 struct Progress {
   bool warming_up = false;
-  /// From 1.
+  /// It counts from 1.
   std::int64_t round = 1;
   std::int64_t rounds = 1;
-  /// Of all rounds.
+  /// It covers all rounds.
   double fraction = 0;
   /// Wall time; the most that it can take, under the automatic stopping rule.
   std::optional<double> seconds_left;

@@ -17,7 +17,7 @@ class SampleLog {
   void add(double sample);
 
   [[nodiscard]] const std::vector<double>& kept() const { return kept_; }
-  /// Of every sample added.
+  /// These cover every sample that was added.
   [[nodiscard]] double min() const { return min_; }
   [[nodiscard]] double max() const { return max_; }
 

@@ -13,7 +13,7 @@ namespace benchc {
 namespace {
 
 constexpr double progress_period_seconds = 0.1;
-/// Of timed work.
+/// Only timed work counts towards it.
 constexpr double recheck_period_seconds = 5;
 constexpr double shortest_burn_in_seconds = 2;
 

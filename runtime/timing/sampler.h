@@ -18,7 +18,7 @@ class SamplerHooks {
 
   virtual bool interrupted() { return false; }
   virtual Telemetry read_sensors() { return {}; }
-  /// At most ten times a second.
+  /// It is called at most ten times a second.
   virtual void show(const Progress& /*progress*/) {}
 
   /// Between a round's warm-up and its first timed iteration, with nothing in flight.

@@ -25,7 +25,7 @@ class Stopper {
 
   /// Iterations that should follow those in `tally`; 0 when it is over.
   [[nodiscard]] virtual std::int64_t wanted(const Tally& tally) = 0;
-  /// From 0 to 1; an automatic rule may finish sooner.
+  /// It runs from 0 to 1, but an automatic rule may finish sooner.
   [[nodiscard]] virtual double fraction_done(const Tally& tally) const = 0;
   /// Why it ended, as `Measurement::stopped_by` says it.
   [[nodiscard]] virtual std::string_view reason() const = 0;

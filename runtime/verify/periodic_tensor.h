@@ -51,7 +51,7 @@ Shape class_counts(std::span<const Axis> axes);
 class PeriodicTensor {
  public:
   struct Difference {
-    /// In elements from the tensor's first.
+    /// It counts elements from the tensor's first.
     std::int64_t offset = 0;
     double found = 0;
     /// Absent in a gap.

@@ -24,7 +24,7 @@ struct Request {
   std::string path = "script.bench";
   /// As for `--set`: `n=1024,2048`.
   std::vector<std::string> assignments;
-  /// As for `--bench`; all if empty.
+  /// They choose benchmarks as `--bench` does. If there are none, all run.
   std::vector<std::string> benches;
   /// As for the flags of the same names: `{"mode", "eager"}`, `{"duration", "2s"}`.
   std::map<std::string, std::string> settings;

@@ -30,7 +30,7 @@ struct RangeCheck {
 struct Access {
   std::string pointer;
   TensorRef tensor;
-  /// In elements from the pointer. It leaves out the values in `checks`.
+  /// It counts elements from the pointer, and leaves out the values in `checks`.
   Affine offset;
   std::vector<RangeCheck> checks;
 };

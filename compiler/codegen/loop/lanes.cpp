@@ -9,7 +9,7 @@
 namespace benchc::codegen {
 namespace {
 
-/// Of the narrowest float. More bools than this would cost too many registers.
+/// A vector holds this many of the narrowest float. More bools would cost too many registers.
 constexpr std::int64_t most_lanes = vector_bytes / 2;
 /// In a shorter row, the edges cost more than the vectors save.
 constexpr std::int64_t shortest_peeled_row = 128;

@@ -23,7 +23,7 @@ struct PassWriter {
   /// The declarations that all passes share.
   [[nodiscard]] std::string opening() const;
   [[nodiscard]] std::string pass(std::size_t number) const;
-  /// For what is done once in each row.
+  /// It writes what is done once in each row.
   [[nodiscard]] PointWriter row_writer() const;
 
  private:

@@ -26,7 +26,7 @@ std::string affine_expression(const Affine& affine, const std::vector<Position>&
 struct PointWriter {
   const Kernel& kernel;
   const LoopAccesses& accesses;
-  /// Of the first lane.
+  /// They are those of the first lane.
   std::vector<Position> positions;
   Lanes lanes;
   /// For each instruction, where its value is in lane `i`. A read's lanes must be consecutive.

@@ -103,7 +103,7 @@ class Scheduler {
     schedule_.steps = divide_up(vectors_, team);
   }
 
-  /// Of one step. What is held has its registers already.
+  /// It counts the registers of one step. What is held has its registers already.
   [[nodiscard]] std::int64_t loading_registers(const RowPass& pass) const {
     std::int64_t registers = 0;
     for (const auto& [slot, read] : accesses_.reads) {

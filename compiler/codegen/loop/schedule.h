@@ -39,7 +39,7 @@ struct TeamSchedule {
 
 TeamSchedule choose_schedule(const Kernel& kernel, const LoopAccesses& accesses);
 
-/// For a launch that only combines the results of this many splits.
+/// The launch only combines the results of this many splits.
 TeamSchedule closing_schedule(const LoopAccesses& accesses, std::int64_t splits);
 
 }  // namespace benchc::codegen

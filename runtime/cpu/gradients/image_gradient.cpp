@@ -59,7 +59,7 @@ class ImageGradientWork {
   struct Task {
     std::int64_t image;
     std::int64_t group;
-    /// In its group.
+    /// It counts from the start of its group.
     std::int64_t first_channel;
     std::int64_t channels;
     int thread;

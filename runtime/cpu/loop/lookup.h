@@ -20,7 +20,7 @@ struct TileLookup {
     PlaneId track = 0;
     std::int64_t offset = 0;
     std::optional<PlaneId> value;
-    /// Of the input's dimension.
+    /// The input's dimension has this size.
     std::int64_t size = 1;
     std::int64_t stride = 0;
   };

@@ -26,9 +26,9 @@ struct Operation {
   std::uint32_t number = 0;
   /// Earlier operations.
   std::vector<std::uint32_t> operands;
-  /// Of `apply` and `select`.
+  /// Only `apply` and `select` have one.
   std::optional<Formula> formula;
-  /// Of `reduce`.
+  /// Only `reduce` uses it.
   Term term = Term::plain;
 
   int stage = 0;

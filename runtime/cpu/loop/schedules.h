@@ -6,9 +6,9 @@
 
 namespace benchc::cpu {
 
-/// For a loop that does not reduce.
+/// It takes a loop that does not reduce.
 Prepare prepare_elementwise;
-/// For any loop that reduces.
+/// It takes any loop that reduces.
 Prepare prepare_rows;
 /// Null unless the loop's one reduction pools dense images.
 Prepare prepare_pooling;

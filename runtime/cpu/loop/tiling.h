@@ -24,7 +24,7 @@ class Tiling {
 
   [[nodiscard]] Extent whole() const { return whole_; }
   [[nodiscard]] Extent tile_extent() const { return tile_; }
-  /// At most the whole.
+  /// A tile is never larger than the whole.
   void set_tile_extent(Extent extent);
 
   [[nodiscard]] std::int64_t count() const { return outer_count_ * counts_.rows * counts_.columns; }

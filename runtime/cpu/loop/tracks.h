@@ -43,7 +43,7 @@ struct Tracks {
 
   [[nodiscard]] PlaneId of_input(std::uint32_t input) const { return outputs + input; }
   [[nodiscard]] std::vector<Strides> strides() const;
-  /// Of all tensors that are loaded or stored.
+  /// It counts all tensors that are loaded or stored.
   [[nodiscard]] std::int64_t bytes() const;
 
   /// Decides which outputs of an elementwise loop stream, once they have layouts. They are written

@@ -5,7 +5,7 @@
 
 namespace benchc::cpu {
 
-/// From the text of /proc/cpuinfo.
+/// Reads the text of /proc/cpuinfo.
 std::string processor_name(std::istream&& cpuinfo);
 
 }  // namespace benchc::cpu

@@ -49,7 +49,7 @@ Topology read_topology(const std::optional<std::string>& synthetic = std::nullop
 /// This process's, as it was before any thread was pinned.
 const Topology& topology();
 
-/// Of all the cores that this process may use.
+/// It counts the caches of all the cores that this process may use.
 const CacheSizes& cache_sizes();
 
 void keep_thread_to(const std::vector<int>& hardware_threads);

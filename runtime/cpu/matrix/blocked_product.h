@@ -13,7 +13,7 @@
 namespace benchc::cpu {
 
 struct ProductForm {
-  /// As in Product.
+  /// They mean what they do in Product.
   std::vector<std::int64_t> run_offsets{0};
   std::int64_t run_length = 1;
   /// Each group of `run_length` columns reads its own part of the left matrix.
@@ -24,7 +24,7 @@ struct ProductForm {
 struct ProductLoad {
   /// Independent products.
   std::int64_t count = 1;
-  /// Of each output. Its rows are cut only between groups of `row_unit`.
+  /// Each output has this extent. Its rows are cut only between groups of `row_unit`.
   Extent extent;
   std::int64_t row_unit = 1;
   std::int64_t most_task_rows = 4096;

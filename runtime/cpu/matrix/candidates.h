@@ -19,7 +19,7 @@ std::unique_ptr<Launch> choose_candidate(const std::vector<Prepare*>& candidates
                                          const Kernel& kernel, const Operands& operands,
                                          const Context& context);
 
-/// Of a matmul or a convolution.
+/// The kernel must be a matmul or a convolution.
 bool has_epilogue(const Kernel& kernel);
 
 /// Whether the CPU has instructions for this 16-bit dtype, which only oneDNN uses.

@@ -58,7 +58,7 @@ struct ConvGeometry {
   bool copies;
   /// A task has whole rows of the output, or a strip of this width out of one very long row.
   std::int64_t strip = 0;
-  /// Of what the windows are read from.
+  /// It describes the memory that the windows are read from.
   std::int64_t pixel_pitch = 0;
   std::int64_t row_pitch = 0;
 };
@@ -134,7 +134,7 @@ class DirectConvWork {
 
  private:
   struct Region {
-    /// In the output.
+    /// It is a place in the output.
     Pair corner;
     Pair size;
     /// The first, within the group.

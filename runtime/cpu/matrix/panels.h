@@ -15,7 +15,7 @@ struct Panels {
   /// The first panel. Its rows are padded with zeros to whole vectors, as are the last one's.
   Plane first;
   std::int64_t panel_columns = 1;
-  /// From one panel to the next.
+  /// This is the distance from one panel to the next.
   std::int64_t panel_bytes = 0;
   std::int64_t element_bytes = 0;
 

@@ -23,7 +23,7 @@ class TileEpilogue {
  private:
   /// Absent if nothing is left to do.
   std::optional<TileMachine> machine_;
-  /// Of each track. Its column stride is 1.
+  /// Each track has one, and its column stride is 1.
   std::vector<std::int64_t> row_strides_;
   std::int64_t sum_bytes_;
   std::int64_t tile_rows_ = 1;

@@ -122,7 +122,7 @@ class VectorProductWork {
   Address output_;
   std::int64_t output_bytes_;
   std::int64_t batch_;
-  /// Of vectors.
+  /// It counts the vectors.
   std::int64_t count_;
   std::int64_t rows_;
   std::int64_t depth_;

@@ -32,7 +32,7 @@ class Stretches {
         scales_(workspace.add(most_rows * stride_ * f32_bytes)),
         zeros_(workspace.add(most_rows * stride_ * f32_bytes)) {}
 
-  /// Of the stretch that starts at `first`.
+  /// It is the length of the stretch that starts at `first`.
   [[nodiscard]] std::int64_t length(std::int64_t first) const {
     const std::int64_t whole =
         group_ <= most_depth_ ? most_depth_ / group_ * group_ : group_ - first % group_;

@@ -36,7 +36,7 @@ struct IntegerRows {
   const std::byte* first = nullptr;
   std::int64_t row_bytes = 0;
   std::int64_t rows = 0;
-  /// Of each row that is to be read.
+  /// So many bytes of each row are to be read.
   std::int64_t bytes = 0;
 };
 
@@ -56,7 +56,7 @@ struct IntegerTile {
 /// One row of the left factor, whose segments are single words, times rows that are read in place.
 struct IntegerVectorProduct {
   const std::int32_t* left = nullptr;
-  /// From one of its blocks to the next.
+  /// This is the distance from one of its blocks to the next.
   std::int64_t left_stride = 0;
   IntegerRows right;
   /// In f32, with a column for each group, and a vector of finite numbers after the last.

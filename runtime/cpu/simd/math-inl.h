@@ -105,7 +105,7 @@ HWY_INLINE V take_out_powers_of_two(V& x) {
   return whole;
 }
 
-/// For what `take_out_powers_of_two` leaves.
+/// It takes what `take_out_powers_of_two` leaves.
 template <class V>
 HWY_INLINE V small_exponential(V r) {
   if constexpr (is_single<V>) {

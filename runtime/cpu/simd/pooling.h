@@ -19,7 +19,7 @@ struct PoolWindow {
 
 /// The rows of a channels-last image that lie under one row of windows.
 struct PoolBand {
-  /// In pixels.
+  /// It counts pixels.
   Extent extent;
   Plane rows;
   std::int64_t channels = 0;

@@ -13,7 +13,7 @@ namespace benchc::cpu {
 /// `output = left * right + addend + bias`, all in f32 or all in f64, with contiguous columns.
 /// The left matrix is read where it lies, so the windows of a convolution need no copy.
 struct Product {
-  /// Of the output. There are at most `ProductFunctions::panel_columns` columns.
+  /// It is the output's. There are at most `ProductFunctions::panel_columns` columns.
   Extent extent;
 
   std::byte* left = nullptr;
@@ -66,10 +66,10 @@ ProductFunctions product_functions(DType arithmetic);
 /// A few vectors and a matrix in any dtype, which is read in place. Each vector and each result is
 /// a row in the arithmetic dtype. Columns are contiguous throughout.
 struct VectorProduct {
-  /// Of the matrix.
+  /// It is the matrix's.
   Extent extent;
   Plane matrix;
-  /// At most `most_vectors`.
+  /// There are at most `most_vectors`.
   std::int64_t count = 1;
   Plane vectors;
   Plane results;

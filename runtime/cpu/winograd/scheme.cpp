@@ -13,7 +13,7 @@ constexpr double transform_cost_per_vector = 7;
 constexpr double cached_bytes_per_step = 16;
 constexpr double uncached_bytes_per_step = 5;
 
-/// Of multiplying `rows` by weights of which `all_weights` floats exist and `weights` are used.
+/// It is the cost of multiplying `rows` by weights, using `weights` floats out of `all_weights`.
 double product_cost(double rows, double weights, double all_weights) {
   const auto lanes = static_cast<double>(product_functions(DType::f32).lanes);
   // A network's layers share the cache, so only a small one can expect to stay there.

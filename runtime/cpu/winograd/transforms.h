@@ -47,7 +47,7 @@ struct OutputTile {
   std::int64_t column_stride = 0;
   /// Optional.
   const float* bias = nullptr;
-  /// As in Product.
+  /// It means what it does in Product.
   std::optional<double> relu_ceiling;
 };
 

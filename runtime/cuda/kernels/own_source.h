@@ -7,7 +7,7 @@
 namespace benchc::cuda {
 
 struct OwnModule {
-  /// For `cuModuleLoadData`.
+  /// `cuModuleLoadData` takes it.
   std::string image;
   std::string symbol;
 };

@@ -127,7 +127,7 @@ struct Matrix {
   Address address = nullptr;
   std::int64_t leading_bytes = 0;
   std::int64_t batch_stride_bytes = 0;
-  /// Of every matrix in the batch.
+  /// Every matrix in the batch has it.
   std::uint32_t alignment = 0;
 
   [[nodiscard]] Address at(std::int64_t matrix) const {

@@ -155,7 +155,7 @@ class Bands {
     return from_ +
            size_ * static_cast<double>(std::ranges::lower_bound(values_, value) - values_.begin());
   }
-  /// As many values as have `room` for a label.
+  /// It gives as many values as have `room` for a label.
   [[nodiscard]] std::vector<double> labelled(double room) const {
     const auto step = static_cast<std::size_t>(room / std::abs(size_)) + 1;
     std::vector<double> chosen;

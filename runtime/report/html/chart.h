@@ -11,7 +11,7 @@
 
 namespace benchc::html {
 
-/// As many as have colours that can be told apart.
+/// More series would have colours that cannot be told apart.
 inline constexpr std::size_t max_series = 8;
 
 struct ChartAxis {
@@ -75,7 +75,7 @@ struct BarChart {
 
 struct IcicleCell {
   std::size_t depth = 0;
-  /// Of the whole width.
+  /// It is a share of the whole width.
   double share = 0;
   std::string label;
   /// Cells of one kind share a colour.

@@ -25,7 +25,7 @@ class Share {
     taken_ += taken ? 1 : 0;
     ++chances_;
   }
-  /// From 0 to 1.
+  /// It lies between 0 and 1.
   [[nodiscard]] double score() const {
     return chances_ == 0 ? 1 : std::min(1.0, taken_ / (enough_ * chances_));
   }
@@ -58,7 +58,7 @@ struct Aim {
   };
 
   Kind kind = Kind::last_term;
-  /// Of the instruction or the output.
+  /// It numbers the instruction or the output.
   std::size_t number = 0;
 
   friend auto operator<=>(const Aim&, const Aim&) = default;

@@ -21,7 +21,7 @@ bool has_steps(const Subscript& subscript);
 /// points of a class if its inputs repeat as the grid says.
 struct LoopGrid {
   struct Input {
-    /// For each of its dimensions.
+    /// There is one for each of its dimensions.
     std::vector<Repetition> repetitions;
     /// The dimensions that a row runs through. The first and the last element of each stand apart.
     std::vector<bool> along_row;

@@ -16,7 +16,7 @@ inline constexpr std::int64_t column_period = 7;
 /// Both factors of a term have this sign, so a kernel that pairs the wrong factors goes wrong.
 inline constexpr std::int64_t sign_period = 3;
 inline double term_sign(std::int64_t position) { return position % sign_period == 2 ? -1 : 1; }
-/// Of `term_sign` times `balanced_term`.
+/// `term_sign` times `balanced_term` repeats in this way.
 inline constexpr Repetition weight_repetition{sign_period * balance_period, 1};
 
 /// The inputs of a product's epilogue, and the result that follows from them.
