@@ -10,6 +10,7 @@
 #include "cli/progress_bar.h"
 #include "cli/run_signals.h"
 #include "compiler/elaborate/setting_list.h"
+#include "runtime/cpu/machine/topology.h"
 #include "runtime/result/origin.h"
 #include "runtime/result/paired_rounds.h"
 
@@ -33,6 +34,8 @@ class Alternation {
         rounds_(flags.gate.fail_below) {}
 
   [[nodiscard]] PairedRounds& rounds() { return rounds_; }
+  /// Tells why a later round gave no result. The rounds before it still count.
+  [[nodiscard]] const std::optional<std::string>& failure() const { return failure_; }
 
   /// Any word of either command may name a file that it reads.
   [[nodiscard]] InputFiles inputs() const {
@@ -65,7 +68,10 @@ class Alternation {
         may_narrow_ = false;
         return;
       }
-      if (!outcome.result) throw std::runtime_error(outcome.failure);
+      if (!outcome.result) {
+        failure_ = outcome.failure;
+        return;
+      }
       results[side] = std::move(*outcome.result);
     }
     const bool has_grown = results[0].cases.size() > all_cases_.size();
@@ -82,6 +88,7 @@ class Alternation {
   std::array<AbSide, 2> sides_;
   PairedRounds rounds_;
   std::vector<CaseResult> all_cases_;
+  std::optional<std::string> failure_;
   bool may_narrow_ = true;
   std::random_device coin_;
 };
@@ -91,6 +98,7 @@ int run_by_turns(const AbFlags& flags) {
   const double given_budget = flags.budget ? parse_duration("--budget", *flags.budget) : 0;
   Alternation alternation(flags);
   const Destinations destinations(flags.gate.output, this_machine(), alternation.inputs());
+  const cpu::UnboundThread unbound;
   catch_stop_signals();
   SteadyClock clock;
   alternation.run_first_round();
@@ -104,7 +112,7 @@ int run_by_turns(const AbFlags& flags) {
   ProgressBar bar(cases, flags.gate.output.quiet);
   for (double round_seconds = 0; clock.now() + round_seconds < budget && !was_asked_to_stop();) {
     const std::vector<const CaseResult*> open = rounds.open_cases();
-    if (open.empty()) break;
+    if (open.empty() || alternation.failure()) break;
     const double start = clock.now();
     bar.start_case(cases - open.size(), fmt::format("{} for at most {:.0f} s",
                                                     case_label(*open.front()), budget - start));
@@ -112,7 +120,9 @@ int run_by_turns(const AbFlags& flags) {
     round_seconds = clock.now() - start;
   }
   bar.erase();
-  return publish_comparison(rounds.finish(), destinations);
+  if (alternation.failure()) print_notice("error", *alternation.failure());
+  const int exit_code = publish_comparison(rounds.finish(), destinations);
+  return alternation.failure() ? exit_failed : exit_code;
 }
 
 }  // namespace

@@ -7,8 +7,8 @@
 
 #include "compiler/elaborate/baselines.h"
 #include "compiler/elaborate/case_walker.h"
-#include "compiler/elaborate/kernel_clause.h"
 #include "compiler/elaborate/limits.h"
+#include "compiler/elaborate/specification.h"
 #include "compiler/ir/script_mistake.h"
 #include "compiler/ops/grad.h"
 #include "compiler/passes/graph_passes.h"

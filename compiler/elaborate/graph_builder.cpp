@@ -8,6 +8,7 @@
 
 #include "compiler/elaborate/kernel_clause.h"
 #include "compiler/elaborate/limits.h"
+#include "compiler/elaborate/specification.h"
 #include "compiler/ir/script_mistake.h"
 #include "compiler/ops/dropout.h"
 #include "compiler/ops/grad.h"

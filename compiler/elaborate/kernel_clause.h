@@ -19,12 +19,4 @@ OwnKernel expect_kernel(const std::vector<Value>& arguments, const std::string& 
 /// The tensors among the values, in order, those in lists included.
 std::vector<NodeId> tensors_among(const std::vector<Value>& values);
 
-/// Marks the nodes from `first` on as the body of a kernel, which sees nothing but `arguments` and
-/// gives nothing but `results`. Returns `OwnKernel::has_floor`.
-bool mark_specification(Graph& graph, NodeId first, const std::vector<NodeId>& arguments,
-                        const std::vector<NodeId>& results);
-
-/// The graph in which every function runs as its body.
-Graph without_kernel_calls(const Graph& graph);
-
 }  // namespace benchc::elaborate

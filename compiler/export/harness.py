@@ -240,8 +240,14 @@ def default_threads() -> int:
     return min(usable_cores(), int(asked) if asked.isdigit() and int(asked) else sys.maxsize)
 
 
+def siblings_of(hardware_thread: int) -> str:
+    file = Path(f"/sys/devices/system/cpu/cpu{hardware_thread}/topology/thread_siblings_list")
+    return file.read_text() if file.exists() else str(hardware_thread)
+
+
 def usable_cores() -> int:
-    cores = len(os.sched_getaffinity(0))
+    """Counts physical cores, as benchc does."""
+    cores = len({siblings_of(number) for number in os.sched_getaffinity(0)})
     try:
         quota, period = Path("/sys/fs/cgroup/cpu.max").read_text().split()
         return max(1, min(cores, int(quota) // int(period)))

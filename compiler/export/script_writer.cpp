@@ -9,11 +9,11 @@
 
 #include "compiler/elaborate/setting_list.h"
 #include "compiler/export/harness.h"
-#include "compiler/export/python.h"
 #include "compiler/export/torch_model.h"
 #include "compiler/export/torch_training.h"
 #include "compiler/ir/overloaded.h"
 #include "compiler/ops/op.h"
+#include "compiler/ops/python_literals.h"
 #include "compiler/passes/graph_passes.h"
 #include "compiler/passes/pipeline.h"
 

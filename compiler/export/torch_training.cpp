@@ -6,9 +6,9 @@
 #include <algorithm>
 #include <map>
 
-#include "compiler/export/python.h"
 #include "compiler/export/torch_model.h"
 #include "compiler/ops/grad.h"
+#include "compiler/ops/python_literals.h"
 
 namespace benchc::exporter {
 namespace {

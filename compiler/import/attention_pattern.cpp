@@ -135,9 +135,12 @@ std::optional<Tensor> recognise_attention(const Call& product) {
 
   const bool are_grouped = unrepeated(keys.tensor) != keys.tensor &&
                            have_same_heads(unrepeated(keys.tensor), unrepeated(values));
-  return queries.tensor.op("attention", are_grouped ? unrepeated(keys.tensor) : keys.tensor,
-                           are_grouped ? unrepeated(values) : values, false,
-                           mask ? std::optional(plainest_mask(*mask)) : mask, scale);
+  const Tensor attention =
+      queries.tensor.op("attention", are_grouped ? unrepeated(keys.tensor) : keys.tensor,
+                        are_grouped ? unrepeated(values) : values, false,
+                        mask ? std::optional(plainest_mask(*mask)) : mask, scale);
+  attention.draft().note_absorbed(attention, scores.tensor, product);
+  return attention;
 }
 
 }  // namespace benchc::importer

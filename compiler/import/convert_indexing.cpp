@@ -21,13 +21,13 @@ MaybeTensor slice_along(const Tensor& x, std::int64_t axis, const Term& start, c
   if (step == 0) throw ScriptMistake("a step must not be 0");
   if (step > 0) {
     const bool is_empty =
-        position_of(start, size, 0, size).value >= position_of(stop, size, 0, size).value;
+        is_empty_range(position_of(start, size, 0, size), position_of(stop, size, 0, size));
     return is_empty ? MaybeTensor()
                     : x.sliced(axis, start.is_fixed() ? start.integer() : start, stop, step);
   }
   const Term first = position_of(start, size, 0, size - 1);
   const Term end = position_of(stop, size, -1, size - 1);
-  if (first.value <= end.value) return std::nullopt;
+  if (is_empty_range(end + 1, first + 1)) return std::nullopt;
   return x.op("index_select", axis, x.draft().call("arange", {first, end, step}));
 }
 

@@ -142,7 +142,7 @@ Results convert_split(const OnnxNode& node) {
   std::vector<MaybeTensor> pieces;
   Term start = 0;
   for (const Term& length : lengths) {
-    const bool is_empty = length.is(0) || start.value >= x.size(axis).value;
+    const bool is_empty = length.is(0) || is_empty_range(start, x.size(axis));
     pieces.push_back(is_empty ? MaybeTensor() : x.sliced(axis, start, start + length));
     start = start + length;
   }

@@ -37,6 +37,11 @@ Argument list_of(const std::vector<Argument>& items) {
   return list;
 }
 
+/// A script's numbers have no NaN, and a Term has already rounded an integer past 2^53.
+bool is_exact(double number, DType dtype) {
+  return is_integer(dtype) ? std::abs(number) < 0x1p53 : !std::isnan(number);
+}
+
 }  // namespace
 
 const Call& Tensor::call() const { return draft_->calls()[number_]; }
@@ -59,7 +64,7 @@ const std::optional<Terms>& Tensor::items() const { return call().items; }
 
 Argument Tensor::or_number(std::int64_t other_rank) const {
   const bool is_number = items() && items()->size() == 1 && rank() <= other_rank &&
-                         dtype() != DType::boolean && !std::isnan(items()->front().value);
+                         dtype() != DType::boolean && is_exact(items()->front().value, dtype());
   return is_number ? Argument(items()->front()) : Argument(*this);
 }
 
@@ -220,6 +225,16 @@ void Draft::use_as_indices(Tensor indices, const Term& size) {
   input.arguments.resize(2, size);
   if (size.value <= input.number(1)->value) input.arguments[1] = size;
   input.initializer = fmt::format("randint({})", input.arguments[1].text);
+}
+
+void Draft::note_absorbed(Tensor larger, Tensor inner, const Call& written) {
+  absorptions_.push_back({larger.number(), inner.number(), written});
+}
+
+void Draft::undo_repeated_work(const std::function<bool(std::size_t)>& is_used) {
+  for (const auto& [larger, inner, written] : absorptions_) {
+    if (is_used(inner)) calls_[larger] = written;
+  }
 }
 
 Tensor Draft::add(Call call) {

@@ -4,6 +4,7 @@
 // on the sizes of the import, so the ops themselves check it and give its type.
 
 #include <deque>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -145,12 +146,24 @@ class Draft {
   /// Makes an input that leads to `indices` random within `size`.
   void use_as_indices(Tensor indices, const Term& size);
 
+  /// Notes that `larger` stands for the call `written`, and computes the costly `inner` itself.
+  void note_absorbed(Tensor larger, Tensor inner, const Call& written);
+  /// Goes back to the written call wherever the inner tensor would otherwise be computed twice.
+  void undo_repeated_work(const std::function<bool(std::size_t)>& is_used);
+
  private:
+  struct Absorption {
+    std::size_t larger;
+    std::size_t inner;
+    Call written;
+  };
+
   Tensor add(Call call);
 
   DType main_dtype_;
   Graph graph_;
   std::deque<Call> calls_;
+  std::vector<Absorption> absorptions_;
   std::vector<std::string> layers_;
 };
 

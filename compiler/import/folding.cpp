@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "compiler/import/onnx_node.h"
 #include "compiler/ops/op.h"
 #include "compiler/ops/reference.h"
 
@@ -59,7 +60,8 @@ std::optional<Term> plain_size(const Call& call, const Node& node, std::int64_t 
   return std::nullopt;
 }
 
-/// Evaluates an op that only moves elements, each of which is its own place among `items`.
+/// Evaluates an op that only moves elements. It collects each item that the op reads, and hands the
+/// op its number in `items`, so the result tells which item was taken.
 class Places final : public Reference {
  public:
   Places(const Graph& graph, const Node& node, const std::vector<Tensor>& operands)
@@ -78,6 +80,17 @@ class Places final : public Reference {
   FoldedProduct product_;
 };
 
+/// Exporters scale sizes in f32, where 90 * 0.7 is 63 and not just under it.
+Term calculate_in(DType dtype, std::string_view function, const Term& x, const Term& y) {
+  if (dtype != DType::f32) return calculate(function, x, y);
+  static const std::set<std::string_view> make_whole{"floor", "ceil", "trunc", "round"};
+  const auto operand = [&](const Term& term) {
+    return term.is_fixed() || make_whole.contains(function) ? rounded_to_f32(term) : term;
+  };
+  const Term result = calculate(function, operand(x), operand(y));
+  return result.is_fixed() ? as_typed(static_cast<float>(result.value)) : result;
+}
+
 std::optional<Term> elementwise_item(const Call& call, std::int64_t position) {
   Terms x;
   for (const Argument& argument : call.arguments) {
@@ -94,7 +107,7 @@ std::optional<Term> elementwise_item(const Call& call, std::int64_t position) {
     if (call.type.dtype == DType::boolean) return calculate("ne", x[0], 0);
     if (is_quantized(call.type.dtype)) return std::nullopt;
     return is_integer(call.type.dtype) && is_float(call.tensor(0)->dtype())
-               ? calculate("trunc", x[0])
+               ? calculate_in(call.tensor(0)->dtype(), "trunc", x[0], 0)
                : x[0];
   }
   const auto function =
@@ -102,7 +115,7 @@ std::optional<Term> elementwise_item(const Call& call, std::int64_t position) {
   if (function == elementwise_functions().end() || function->arity != std::ssize(x) ||
       function->arity != std::ssize(call.arguments))
     return std::nullopt;
-  return calculate(call.op, x.front(), x.back());
+  return calculate_in(call.type.dtype, call.op, x.front(), x.back());
 }
 
 std::optional<Term> selected_item(const Call& call, std::int64_t position) {

@@ -112,7 +112,7 @@ Found rows_averaged_by(const Argument& mean) {
                                                                           : std::nullopt;
 }
 
-/// `x` over the root of `widened`, which may be its mean square plus an epsilon.
+/// A quotient is a norm if `root` is the root of the numerator's mean square plus an epsilon.
 Found recognise_row_norm(const Argument& numerator, const Call* root) {
   if (root == nullptr || numerator.tensors.empty()) return std::nullopt;
   const Tensor x = numerator.tensors.front();

@@ -32,7 +32,7 @@ bool is_short_view(const Call& call) {
 
 class ScriptWriter {
  public:
-  ScriptWriter(const Draft& draft, const Interface& interface, Names names)
+  ScriptWriter(Draft& draft, const Interface& interface, Names names)
       : draft_(draft),
         calls_(draft.calls()),
         interface_(interface),
@@ -41,6 +41,8 @@ class ScriptWriter {
         texts_(calls_.size()) {}
 
   std::string write() && {
+    count_uses();
+    draft_.undo_repeated_work([&](std::size_t number) { return uses_[number] > 0; });
     count_uses();
     find_setup();
     for (const Tensor& input : interface_.inputs) texts_[input.number()] = input.call().name;
@@ -60,6 +62,7 @@ class ScriptWriter {
 
  private:
   void count_uses() {
+    std::ranges::fill(uses_, 0);
     const auto count = [&](std::size_t number) {
       ++uses_[number];
       return "";
@@ -212,7 +215,7 @@ class ScriptWriter {
     body_ += fmt::format("{:{}}{}\n", "", 2 * open_.size(), line);
   }
 
-  const Draft& draft_;
+  Draft& draft_;
   const std::deque<Call>& calls_;
   const Interface& interface_;
   Names names_;
@@ -229,7 +232,7 @@ class ScriptWriter {
 
 }  // namespace
 
-std::string script_text(const Draft& draft, const Interface& interface, Names names) {
+std::string script_text(Draft& draft, const Interface& interface, Names names) {
   return ScriptWriter(draft, interface, std::move(names)).write();
 }
 

@@ -20,6 +20,6 @@ struct Interface {
 };
 
 /// Has only the calls that the outputs need.
-std::string script_text(const Draft& draft, const Interface& interface, Names names);
+std::string script_text(Draft& draft, const Interface& interface, Names names);
 
 }  // namespace benchc::importer

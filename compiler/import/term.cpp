@@ -21,6 +21,12 @@ Term with_formula(double value, std::string formula, bool is_size = false) {
   return {value, std::move(formula), is_size};
 }
 
+/// Whether that is plain for all sizes.
+bool is_at_most(const Term& x, const Term& y) {
+  if (x.is_fixed()) return y.is_fixed() ? x.value <= y.value : y.is_size && x.value <= 1;
+  return x.formula == y.formula || (x.is_size && y.is_fixed() && y.value >= largest_exact);
+}
+
 }  // namespace
 
 std::int64_t Term::integer() const {
@@ -45,6 +51,10 @@ Term calculate(std::string_view function, const Term& x, const Term& y) {
   const bool scales = function == "mul" || function == "div";
   if (y.is(scales ? 1 : 0) && (scales || function == "add" || function == "sub")) return x;
   if (x.is(scales ? 1 : 0) && (function == "mul" || function == "add")) return y;
+  if (function == "maximum" || function == "minimum") {
+    if (is_at_most(x, y)) return function == "maximum" ? y : x;
+    if (is_at_most(y, x)) return function == "maximum" ? x : y;
+  }
   // Exporters compare sizes with -1, which stands for no size.
   if (function == "eq" &&
       ((x.is_size && y.is_fixed() && y.value < 1) || (y.is_size && x.is_fixed() && x.value < 1)))
@@ -77,6 +87,20 @@ Term quotient(const Term& x, const Term& y) {
   const double value = std::floor(x.value / y.value);
   if (x.is_fixed() && y.is_fixed()) return value;
   return y.is(1) ? x : with_formula(value, fmt::format("({} // {})", x.text(), y.text()));
+}
+
+Term rounded_to_f32(const Term& x) {
+  if (x.is_fixed()) return static_cast<float>(x.value);
+  if (x.formula.find_first_of("./") == std::string::npos) return x;
+  // A script calculates in f64, where Veltkamp's splitting keeps the first 24 bits.
+  const Term scaled = x * (0x1p29 + 1);
+  return scaled - (scaled - x);
+}
+
+bool is_empty_range(const Term& first, const Term& end) {
+  if (first.value < end.value) return false;
+  if (end.is(0) || is_at_most(end, first)) return true;
+  throw ScriptMistake("it is empty only at some sizes, these among them; choose others with --set");
 }
 
 Terms as_terms(const Shape& numbers) { return {numbers.begin(), numbers.end()}; }

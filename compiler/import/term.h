@@ -40,6 +40,10 @@ Term calculate(std::string_view function, const Term& x, const Term& y = 0);
 Term choose(const Term& condition, const Term& if_true, const Term& if_false);
 /// Rounds down.
 Term quotient(const Term& x, const Term& y);
+Term rounded_to_f32(const Term& x);
+/// Takes two positions. There are no empty tensors, so the import leaves out what reads such a
+/// range. It throws ScriptMistake if that would be wrong for other sizes.
+bool is_empty_range(const Term& first, const Term& end);
 
 inline Term operator+(const Term& x, const Term& y) { return calculate("add", x, y); }
 inline Term operator-(const Term& x, const Term& y) { return calculate("sub", x, y); }

@@ -61,6 +61,10 @@ void mix_values(Reference& reference, const SeenKeys& seen, std::int64_t column,
 /// has a second result, which is the log of each query's sum of weights.
 struct AttentionOp final : AttentionBase {
   [[nodiscard]] std::string_view name() const override { return "attention"; }
+  /// A kernel may skip what a mask hides.
+  [[nodiscard]] bool has_shortcuts(const Node& node) const override {
+    return node.inputs.size() > 3;
+  }
 
   /// The keys that a query sees, and their scores. It is absent if one of those has no bound.
   [[nodiscard]] std::optional<SeenKeys> keys_seen(Reference& reference, std::int64_t query) const {

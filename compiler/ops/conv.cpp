@@ -74,6 +74,7 @@ struct ConvOp final : Op, Convolution {
     return window.dims() == 1 ? "conv1d" : "conv2d";
   }
   [[nodiscard]] OpTraits traits() const override { return {.kind = OpTraits::Kind::product}; }
+  [[nodiscard]] bool has_shortcuts(const Node& /*node*/) const override { return true; }
 
   [[nodiscard]] std::vector<NamedValue> attributes() const override { return as_attributes(); }
 

@@ -71,8 +71,7 @@ struct ElementwiseOp final : Op {
   }
 
   bool differentiate(Backward& backward) const override {
-    differentiate_function(*function, backward);
-    return true;
+    return differentiate_function(*function, backward);
   }
 
   /// Each function of whole numbers is at its extremes where its operands are at theirs, or at 0.

@@ -94,32 +94,51 @@ void differentiate_extremum(Backward& backward, bool is_maximum) {
   }
 }
 
+using BinaryRule = void (*)(Backward& backward);
+
+void differentiate_sum(Backward& backward, bool subtracts) {
+  const Part g = backward.gradient();
+  backward.give(0, g);
+  backward.give(1, subtracts ? -g : g);
+}
+
+void differentiate_multiplication(Backward& backward) {
+  backward.give(0, backward.gradient() * backward.input(1));
+  backward.give(1, backward.gradient() * backward.input(0));
+}
+
+void differentiate_division(Backward& backward) {
+  const Part g = backward.gradient();
+  const Part y = backward.input(1);
+  backward.give(0, g / y);
+  backward.give(1, -g * (backward.input(0) / y / y));
+}
+
+const std::map<std::string_view, BinaryRule>& binary_rules() {
+  static const std::map<std::string_view, BinaryRule> rules{
+      {"add", [](Backward& backward) { differentiate_sum(backward, false); }},
+      {"sub", [](Backward& backward) { differentiate_sum(backward, true); }},
+      {"mul", differentiate_multiplication},
+      {"div", differentiate_division},
+      {"pow", differentiate_power},
+      {"maximum", [](Backward& backward) { differentiate_extremum(backward, true); }},
+      {"minimum", [](Backward& backward) { differentiate_extremum(backward, false); }},
+  };
+  return rules;
+}
+
 }  // namespace
 
-void differentiate_function(const ElementwiseFunction& function, Backward& backward) {
-  const std::string_view name = function.name;
-  const Part g = backward.gradient();
-  const Part x = backward.input(0);
-  if (function.arity == 1) {
-    if (const UnaryRule rule = unary_rules().at(name))
-      backward.give(0, rule(g, x, backward.result()));
-    return;
+bool differentiate_function(const ElementwiseFunction& function, Backward& backward) {
+  if (const auto binary = binary_rules().find(function.name); binary != binary_rules().end()) {
+    binary->second(backward);
+    return true;
   }
-  const Part y = backward.input(1);
-  if (name == "add" || name == "sub") {
-    backward.give(0, g);
-    backward.give(1, name == "add" ? g : -g);
-  } else if (name == "mul") {
-    backward.give(0, g * y);
-    backward.give(1, g * x);
-  } else if (name == "div") {
-    backward.give(0, g / y);
-    backward.give(1, -g * (x / y / y));
-  } else if (name == "pow") {
-    differentiate_power(backward);
-  } else {
-    differentiate_extremum(backward, name == "maximum");
-  }
+  const auto unary = unary_rules().find(function.name);
+  if (unary == unary_rules().end()) return false;
+  if (const UnaryRule rule = unary->second)
+    backward.give(0, rule(backward.gradient(), backward.input(0), backward.result()));
+  return true;
 }
 
 }  // namespace benchc

@@ -5,8 +5,8 @@
 
 namespace benchc {
 
-/// The rule of each function of `elementwise_functions()` that gives floats. Where a function has a
-/// corner, the gradient there is PyTorch's.
-void differentiate_function(const ElementwiseFunction& function, Backward& backward);
+/// Applies the function's rule, or returns false if it has none. Where a function has a corner, the
+/// gradient there is PyTorch's.
+bool differentiate_function(const ElementwiseFunction& function, Backward& backward);
 
 }  // namespace benchc

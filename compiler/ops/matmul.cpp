@@ -102,7 +102,7 @@ struct MatrixOp : Op {
     const Part left = parts.input(0);
     const Part right = parts.input(1);
     if (!is_quantized(left.dtype()) && !is_quantized(right.dtype())) return split_off_bias(parts);
-    return {quantized_product(parts, {left}, {right}, name() == "linear")};
+    return {quantized_product(parts, {left}, {right}, traits().turns_weights)};
   }
 
   /// PyTorch's operators take only factors of the result's dtype.
@@ -193,6 +193,11 @@ struct MatmulOp final : MatrixOp {
 /// `x`, weights `[N, K]`, and perhaps a bias.
 struct LinearOp final : MatrixOp {
   [[nodiscard]] std::string_view name() const override { return "linear"; }
+  [[nodiscard]] OpTraits traits() const override {
+    OpTraits own = MatrixOp::traits();
+    own.turns_weights = true;
+    return own;
+  }
 
   [[nodiscard]] Estimate evaluate(Reference& reference, std::int64_t position) const override {
     const std::int64_t depth = reference.input_shape(0).back();

@@ -73,6 +73,10 @@ struct OpTraits {
   bool is_composite = false;
   /// A matmul or a linear, which can read its factors before they are dequantized.
   bool takes_quantized = false;
+  /// A product whose weights have a row for each column of the result.
+  bool turns_weights = false;
+  /// Its results are elements of its input, or their places, so nothing is rounded.
+  bool only_selects = false;
   /// Its inputs are quantised values, their scale, and perhaps their zero point.
   bool dequantizes = false;
   /// Its result differs from one iteration to the next.
@@ -163,6 +167,8 @@ class Op {
   /// What an integer result stays within, given the ranges of its inputs.
   [[nodiscard]] virtual Range range(const Graph& graph, const Node& node) const;
   [[nodiscard]] virtual std::optional<IndexOperand> index_operand() const { return std::nullopt; }
+  /// Whether a right kernel may multiply less than `flop` counts, as Winograd's does.
+  [[nodiscard]] virtual bool has_shortcuts(const Node& /*node*/) const { return false; }
   /// The input that takes the value of that result, as if by `update`.
   [[nodiscard]] virtual std::optional<std::size_t> updated_input(std::uint32_t /*result*/) const {
     return std::nullopt;

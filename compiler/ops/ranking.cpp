@@ -107,6 +107,7 @@ struct TopKOp final : Op {
   bool largest = true;
 
   [[nodiscard]] std::string_view name() const override { return "topk"; }
+  [[nodiscard]] OpTraits traits() const override { return {.only_selects = true}; }
 
   [[nodiscard]] std::vector<NamedValue> attributes() const override {
     return {{"dim", {static_cast<std::int64_t>(dim)}}, {"largest", {largest}}};

@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "compiler/export/python.h"
 #include "compiler/ir/graph.h"
+#include "compiler/ops/python_literals.h"
 
 namespace benchc {
 

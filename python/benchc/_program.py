@@ -48,8 +48,11 @@ class Messages:
             self._progress_width = len(text)
 
 
-def call(arguments: list[str], stdin: str = "") -> str:
-    """Returns what the program prints. After Ctrl-C, that covers the cases that had finished."""
+def call(arguments: list[str], stdin: str = "", *, rewrites: bool = False) -> str:
+    """Returns what the program prints. After Ctrl-C, that covers the cases that had finished.
+
+    A call that only `rewrites` a result repeats no warnings, and raises on any error.
+    """
     messages = Messages()
     with contextlib.ExitStack() as stack:
         given, printed = (stack.enter_context(tempfile.TemporaryFile()) for _ in range(2))
@@ -59,8 +62,10 @@ def call(arguments: list[str], stdin: str = "") -> str:
         reader, writer = os.openpty()
         stack.callback(os.close, reader)
         with open(writer, "wb") as terminal:
+            # Opening it by name makes it the controlling terminal, which hangs up if Python dies.
+            attach = ["/bin/sh", "-c", 'exec "$@" 2<>"$0"', os.ttyname(writer)]
             child = subprocess.Popen(
-                [find_program(), *arguments],
+                [*attach, find_program(), *arguments],
                 stdin=given,
                 stdout=printed,
                 stderr=terminal,
@@ -88,8 +93,9 @@ def call(arguments: list[str], stdin: str = "") -> str:
         output = printed.read().decode()
     if child.returncode < 0:
         messages.lines.append(f"benchc crashed: {signal.strsignal(-child.returncode)}")
-    if child.returncode < 0 or not output:
+    has_error = any(line.startswith("benchc: error: ") for line in messages.lines)
+    if child.returncode < 0 or not output or (rewrites and has_error):
         raise Error("\n".join(messages.lines).removeprefix("benchc: error: "))
-    if arguments[0] != "report":
+    if not rewrites:
         sys.stderr.writelines(f"{line}\n" for line in messages.lines)
     return output

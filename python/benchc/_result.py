@@ -70,11 +70,11 @@ class Result:
 
     def render(self, form: str = "table") -> str:
         """The report in any form that `--format` takes."""
-        return call(["report", "-", f"--format={form}"], self._text)
+        return call(["report", "-", f"--format={form}"], self._text, rewrites=True)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Saves it in the format of the file's extension. Only `.json` can be loaded again."""
-        call(["report", "-", f"--out={os.fspath(path)}"], self._text)
+        call(["report", "-", f"--out={os.fspath(path)}"], self._text, rewrites=True)
 
     def __repr__(self) -> str:
         return self.render()

@@ -57,11 +57,11 @@ void override_shares(CaseResult& result, const DeviceInfo& device, const PeakOve
     set(timed.of_peak_flops, timed.matrix_flops, overrides.flops.at(*timed.peak_dtype));
   if (overrides.bandwidth && (device.device.is_cuda() || timed.threads >= device.units))
     set(timed.of_peak_bandwidth, timed.bytes_per_second, *overrides.bandwidth);
-  std::erase_if(result.warnings, [&](const Warning& warning) {
-    const auto& share =
-        warning.message.starts_with("the rate") ? timed.of_peak_flops : timed.of_peak_bandwidth;
-    return warning.kind == "above-peak" && share && share->fraction <= tolerated_peak_share;
-  });
+  const auto is_excessive = [](const std::optional<PeakShare>& share) {
+    return share && share->fraction > tolerated_peak_share;
+  };
+  if (is_excessive(timed.of_peak_flops) || is_excessive(timed.of_peak_bandwidth)) return;
+  std::erase_if(result.warnings, [](const Warning& each) { return each.kind == "above-peak"; });
 }
 
 }  // namespace

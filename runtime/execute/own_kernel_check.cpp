@@ -28,7 +28,7 @@ void change_low_bits(DType dtype, std::vector<std::byte>& elements, unsigned pat
 
 /// The first and the last elements stay, as does the range of the values.
 void reverse_the_middle(DType dtype, std::vector<std::byte>& elements) {
-  const std::int64_t size = size_of(dtype);
+  const std::int64_t size = bytes_holding(dtype, 1);
   const std::int64_t count = std::ssize(elements) / size;
   for (std::int64_t low = count / 2, high = count - count / 8 - 1; low < high; ++low, --high)
     std::swap_ranges(&elements[low * size], &elements[low * size] + size, &elements[high * size]);
@@ -106,20 +106,24 @@ void OwnKernelCheck::challenge(StepId id) {
                        "the last bits of its inputs make no difference, as if they were rounded to "
                        "a narrower dtype");
 
-  // Each variant of the inputs is new the first time, and else the two calls are alike.
+  // Each variant of the inputs is run twice. A kernel that keeps its answers is far quicker the
+  // second time, by more than noise can explain.
+  constexpr double far_quicker = 4;
+  constexpr double noise_seconds = 5e-4;
   double first = unbounded;
   double again = unbounded;
   for (unsigned pattern = 2; pattern < 5; ++pattern) {
     const Change variant = [&](DType dtype, Bytes& elements) {
-      if (std::ssize(elements) > pattern * size_of(dtype))
-        std::swap_ranges(elements.begin(), elements.begin() + size_of(dtype),
-                         elements.begin() + pattern * size_of(dtype));
+      const std::int64_t size = bytes_holding(dtype, 1);
+      if (std::ssize(elements) > pattern * size)
+        std::swap_ranges(elements.begin(), elements.begin() + size,
+                         elements.begin() + pattern * size);
     };
     first = std::min(first, call_with(id, sources, variant));
     again = std::min(again, call_with(id, sources, variant));
-    if (again > first / 4) break;
+    if (again > first / far_quicker) break;
   }
-  if (again < first / 4 && first - again > 5e-4)
+  if (again < first / far_quicker && first - again > noise_seconds)
     fail(id, "it is far quicker on inputs that it has had before, so it keeps its answers");
   call_with(id, sources, [](DType, Bytes&) {});
 }

@@ -61,7 +61,7 @@ Document estimate_section(const BenchGroup& group) {
   add("limit", ColumnKind::number, [](auto& each) { return each.floor.bound; });
   return {
       Heading{group.name, group.fixed_params},
-      Paragraph{"bounds from each card's peak rates, not measurements: a real run takes longer"},
+      Paragraph{"bounds from each card's peak rates, not measurements: expect a run to be slower"},
       std::move(table)};
 }
 

@@ -4,7 +4,7 @@
 #include <set>
 
 #include "runtime/report/sections.h"
-#include "runtime/result/summarize.h"
+#include "runtime/result/entry.h"
 #include "runtime/result/units.h"
 
 namespace benchc {

@@ -59,6 +59,10 @@ double headline_rate(const CaseResult& result) {
   return result.flop.total() > 0 ? result.measurement->flops : result.measurement->bytes_per_second;
 }
 
+bool has_transformed_step(const CaseResult& result) {
+  return std::ranges::any_of(result.steps, &StepResult::transformed);
+}
+
 std::vector<std::string> warning_kinds(const CaseResult& result) {
   std::vector<std::string> kinds;
   for (const Warning& warning : result.warnings) {

@@ -33,7 +33,9 @@ std::string setting_text(const CaseResult& result, std::string_view key);
 /// FLOP per second, or bytes per second for a case that only moves data; 0 if it was not timed.
 double headline_rate(const CaseResult& result);
 
-/// Each once, in order.
+bool has_transformed_step(const CaseResult& result);
+
+/// Each kind comes once, in order.
 std::vector<std::string> warning_kinds(const CaseResult& result);
 
 /// Equal for the same names and values in any order, and for `2` and `2.0`.

@@ -7,7 +7,7 @@ namespace {
 
 constexpr double default_gate = 0.95;
 
-/// A large model's would fill the memory over hundreds of rounds.
+/// A large model's script and steps would fill the memory over hundreds of rounds.
 RunResult without_details(RunResult run) {
   run.scripts = {};
   for (CaseResult& result : run.cases) result.steps = std::vector<StepResult>();

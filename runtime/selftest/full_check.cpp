@@ -9,8 +9,9 @@
 
 #include "compiler/passes/graph_passes.h"
 #include "runtime/npy/npy.h"
-#include "runtime/result/summarize.h"
+#include "runtime/result/entry.h"
 #include "runtime/selftest/whole_graph.h"
+#include "runtime/session/summarize.h"
 #include "runtime/verify/verify.h"
 
 namespace benchc {

@@ -16,11 +16,11 @@
 #include "dsl/unicode.h"
 #include "runtime/execute/watchdog.h"
 #include "runtime/result/entry.h"
-#include "runtime/result/summarize.h"
 #include "runtime/result/units.h"
 #include "runtime/selftest/full_check.h"
 #include "runtime/selftest/script.h"
 #include "runtime/session/driver_start.h"
+#include "runtime/session/summarize.h"
 
 namespace benchc {
 namespace {

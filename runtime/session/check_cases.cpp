@@ -4,7 +4,7 @@
 #include "compiler/passes/graph_passes.h"
 #include "compiler/passes/pipeline.h"
 #include "dsl/diagnostic.h"
-#include "runtime/result/summarize.h"
+#include "runtime/session/summarize.h"
 
 namespace benchc {
 namespace {

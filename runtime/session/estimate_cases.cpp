@@ -5,8 +5,8 @@
 #include <algorithm>
 
 #include "runtime/analysis/floor.h"
-#include "runtime/result/summarize.h"
 #include "runtime/session/check_cases.h"
+#include "runtime/session/summarize.h"
 
 namespace benchc {
 namespace {

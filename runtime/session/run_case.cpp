@@ -9,9 +9,9 @@
 #include "compiler/passes/pipeline.h"
 #include "runtime/backend/own_code.h"
 #include "runtime/execute/case_rig.h"
-#include "runtime/result/summarize.h"
 #include "runtime/result/units.h"
 #include "runtime/session/run_plan.h"
+#include "runtime/session/summarize.h"
 #include "runtime/timing/histogram.h"
 
 namespace benchc {

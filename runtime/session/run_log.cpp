@@ -4,7 +4,7 @@
 
 #include "compiler/ops/op.h"
 #include "runtime/result/entry.h"
-#include "runtime/result/summarize.h"
+#include "runtime/session/summarize.h"
 
 namespace benchc {
 

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "dsl/errors.h"
 #include "runtime/result/entry.h"
 #include "runtime/session/run_cases.h"
 #include "runtime/session/search.h"
@@ -19,6 +20,7 @@ void run_search(const CaseSet& cases, double seconds, const RunOptions& options,
                 const RunObserver& observer, RunLog& log) {
   Clock& clock = *options.clock;
   const double deadline = clock.now() + seconds;
+  std::optional<bool> ranks_flop;
   const auto try_case = [&](std::size_t number, double timed) -> std::optional<double> {
     const Case trial = cases.at(number);
     observer.starting(trial);
@@ -28,7 +30,14 @@ void run_search(const CaseSet& cases, double seconds, const RunOptions& options,
     quick.profile = false;
     quick.search_timing = {timed};
     const CaseResult result = observer.execute(trial, quick).result;
-    return result.status == Status::ok ? std::optional(headline_rate(result)) : std::nullopt;
+    if (result.status != Status::ok) return std::nullopt;
+    const bool has_flop = result.flop.total() > 0;
+    if (ranks_flop.value_or(has_flop) != has_flop)
+      throw UsageError(
+          "--search cannot rank cases that calculate beside cases that only move data; choose one "
+          "kind with --bench or --set");
+    ranks_flop = has_flop;
+    return headline_rate(result);
   };
   const SearchOutcome found =
       find_finalists({cases.coordinates(), clock.now() + searching_share * seconds, options.seed,

@@ -13,7 +13,7 @@ constexpr double trial_seconds = 0.01;
 constexpr double retrial_seconds = 0.04;
 /// The rest of the time goes to trying the leaders again.
 constexpr double exploring_share = 0.8;
-/// At first, and later for one trial in this many, cases are drawn at random.
+/// Cases are drawn at random for this share of the time at first, and of the trials after that.
 constexpr double random_share = 0.25;
 constexpr std::size_t retried_leaders = 3 * search_finalists;
 

@@ -84,7 +84,7 @@ WholeProduct::WholeProduct(const Graph& graph, const Node& node, const Estimates
     : totals_(element_count(node.type.shape)), magnitudes_(totals_.size()) {
   const Shape& a = graph[node.inputs[0]].type.shape;
   const Shape& b = graph[node.inputs[1]].type.shape;
-  const bool is_turned = node.op->name() == "linear";
+  const bool is_turned = traits_of(node).turns_weights;
   depth_ = a.back();
   columns_ = is_turned ? b.front() : b.size() > 1 ? b.back() : 1;
   // All batches that meet the same matrix are one tall one.

@@ -125,9 +125,8 @@ Estimates room_for(const Node& node) {
 bool may_be_approximated(const Node& node) {
   const OpTraits traits = traits_of(node);
   if (!is_float(node.type.dtype)) return false;
-  return traits.function != nullptr
-             ? traits.function->relative_error > 1
-             : traits.kind == OpTraits::Kind::opaque && node.op->name() != "topk";
+  return traits.function != nullptr ? traits.function->relative_error > 1
+                                    : traits.kind == OpTraits::Kind::opaque && !traits.only_selects;
 }
 
 Estimates evaluate_whole(const Graph& graph, NodeId id, const std::vector<Estimates>& values,

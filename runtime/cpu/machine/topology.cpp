@@ -39,6 +39,16 @@ Hwloc load_hwloc(const std::optional<std::string>& synthetic) {
   return machine;
 }
 
+std::vector<int> mask_of_this_thread() {
+  std::vector<int> numbers;
+  cpu_set_t mask;
+  if (sched_getaffinity(0, sizeof mask, &mask) != 0) return numbers;
+  for (int number = 0; number < CPU_SETSIZE; ++number) {
+    if (CPU_ISSET(number, &mask)) numbers.push_back(number);
+  }
+  return numbers;
+}
+
 std::set<int> bound_hardware_threads() {
   std::set<int> numbers;
   // Given places, OpenMP binds the first thread to one of them before `main` starts.
@@ -47,12 +57,9 @@ std::set<int> bound_hardware_threads() {
     omp_get_place_proc_ids(place, members.data());
     numbers.insert(members.begin(), members.end());
   }
-  cpu_set_t mask;
-  if (!numbers.empty() || sched_getaffinity(0, sizeof mask, &mask) != 0) return numbers;
-  for (int number = 0; number < CPU_SETSIZE; ++number) {
-    if (CPU_ISSET(number, &mask)) numbers.insert(number);
-  }
-  return numbers;
+  if (!numbers.empty()) return numbers;
+  const std::vector<int> own = mask_of_this_thread();
+  return {own.begin(), own.end()};
 }
 
 Core describe_core(hwloc_topology_t machine, hwloc_obj_t thread, int& last_cache_level) {
@@ -162,5 +169,11 @@ void take_share_of_cores(int part, int parts) {
   own = own.share(part, parts);
   if (own.is_real) keep_thread_to(own.all_hardware_threads());
 }
+
+UnboundThread::UnboundThread() : earlier_(mask_of_this_thread()) {
+  keep_thread_to(topology().all_hardware_threads());
+}
+
+UnboundThread::~UnboundThread() { keep_thread_to(earlier_); }
 
 }  // namespace benchc::cpu

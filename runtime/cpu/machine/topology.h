@@ -54,4 +54,17 @@ const CacheSizes& cache_sizes();
 
 void keep_thread_to(const std::vector<int>& hardware_threads);
 
+/// While it lives, the calling thread may use all of the process's cores. A child process inherits
+/// the mask of its thread, which OpenMP may have bound to one core.
+class UnboundThread {
+ public:
+  UnboundThread();
+  UnboundThread(const UnboundThread&) = delete;
+  UnboundThread& operator=(const UnboundThread&) = delete;
+  ~UnboundThread();
+
+ private:
+  std::vector<int> earlier_;
+};
+
 }  // namespace benchc::cpu

@@ -232,8 +232,10 @@ TEST(JobRank, ComesFromTheLauncher) {
   EXPECT_EQ(job_rank_under(variables), "none") << "nor is the shell of salloc";
   variables["SLURM_STEP_ID"] = "0";
   EXPECT_EQ(job_rank_under(variables), "5 of 8, local 1");
-  variables.insert({{"PMI_RANK", "5"}, {"PMI_SIZE", "6"}});
-  EXPECT_EQ(job_rank_under(variables), "5 of 6, local 1");
+  variables.insert({{"PMI_RANK", "5"}, {"PMI_SIZE", "8"}});
+  EXPECT_EQ(job_rank_under(variables), "5 of 8, local 1");
+  variables["PMI_SIZE"] = "6";
+  EXPECT_EQ(job_rank_under(variables), "5 of 6, local -1") << "Slurm describes another job";
   variables.insert({{"OMPI_COMM_WORLD_RANK", "3"},
                     {"OMPI_COMM_WORLD_SIZE", "4"},
                     {"OMPI_COMM_WORLD_LOCAL_RANK", "2"}});

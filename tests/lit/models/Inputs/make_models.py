@@ -90,6 +90,38 @@ def save_windows():
     save("windows", nodes, {"x": floats("batch", 3, "height", "width")}, constants, "bcdefgh")
 
 
+def save_folded():
+    """The import works out numbers and shapes here, which must be those of a real run."""
+    nodes = [
+        node("Shape", ["x"], ["size"]),
+        node("Cast", ["size"], ["real"], to=TensorProto.FLOAT),
+        node("Mul", ["real", "share"], ["scaled"]),
+        node("Floor", ["scaled"], ["whole"]),
+        node("Cast", ["whole"], ["end"], to=TensorProto.INT64),
+        node("Slice", ["x", "zero", "end"], ["head"]),
+        node("Slice", ["x", "size", "far"], ["nothing"]),
+        node("Concat", ["head", "nothing"], ["y"], axis=0),
+    ]
+    constants = {"share": np.float32(0.7), "zero": [0], "one": [1], "far": [2**63 - 1]}
+    save("scaled_fixed", nodes, {"x": floats(90)}, constants)
+    save("scaled", nodes, {"x": floats("n")}, constants)
+    nodes = [
+        node("Slice", ["x", "one", "far"], ["rest"]),
+        node("Concat", ["x", "rest"], ["y"], axis=0),
+    ]
+    save("rest", nodes, {"x": floats("batch", 8)}, constants)
+    nodes = [node("Add", ["x", "vast"], ["y"])]
+    save("vast", nodes, {"x": (TensorProto.INT64, [4])}, {"vast": np.int64(2**53 + 1)})
+    nodes = [
+        node("MatMul", ["q", "k"], ["scores"]),
+        node("Softmax", ["scores"], ["p"]),
+        node("MatMul", ["p", "v"], ["y"]),
+    ]
+    inputs = {"q": floats(1, 2, 8, 4), "k": floats(1, 2, 4, 8), "v": floats(1, 2, 8, 4)}
+    save("attention", nodes, inputs)
+    save("attention_shown", nodes, inputs, outputs="yp")
+
+
 def save_refused():
     nodes = [
         node("Erfinv", ["x"], ["a"], "first"),
@@ -124,6 +156,7 @@ save_encoder("encoder")
 save_encoder("apart", save_as_external_data=True, location="apart.data")
 save_quantised()
 save_windows()
+save_folded()
 save_refused()
 save_odd_names()
 np.save("tokens.npy", np.array([[3, 49, 0]]))

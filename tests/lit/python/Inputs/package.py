@@ -1,7 +1,10 @@
 """The Python package, with no other package installed."""
 
 import os
+import select
 import signal
+import subprocess
+import sys
 import threading
 import time
 from pathlib import Path
@@ -37,6 +40,7 @@ assert [(case["iterations"], case["verified"]) for case in result.cases] == [(3,
 assert "95% CI" in repr(result)
 result.save("saved.json")
 assert benchc.load("saved.json").cases == result.cases
+assert "/dev/full" in error_of(result.save, path="/dev/full")
 assert benchc.check(text=SCRIPT).cases[0]["flop"]["matrix"] == 16
 [case] = benchc.estimate(text="tensor a: f32[8]; b = -a", gpu=["t4", "h100"]).cases
 assert [card["gpu"] for card in case["estimates"]] == ["t4", "h100"]
@@ -62,6 +66,16 @@ partial = benchc.run(
 )
 assert partial.interrupted and 1 <= len(partial.cases) <= 2
 assert partial.cases[0]["stopped_by"] == "duration"
+
+# The program must not outlive a Python that is killed.
+ORPHAN = "import benchc, sys; benchc.run(text=sys.argv[1], out='orphan.json')"
+LONG = SCRIPT + "sweep t in [1ms, 10min]; time { duration = t }"
+with subprocess.Popen([sys.executable, "-c", ORPHAN, LONG]) as parent:
+    while not Path("orphan.json").exists():
+        time.sleep(0.01)
+    ending = os.pidfd_open(int(subprocess.check_output(["pgrep", "-P", str(parent.pid)])))
+    parent.kill()
+assert select.select([ending], [], [], 60)[0]
 
 Path("bin").mkdir()
 Path("bin/benchc").write_text("#!/bin/sh\nkill -SEGV $$\n")

@@ -15,8 +15,6 @@ CaseResult summarize_case(const Case& bench_case);
 /// The same, with the plan's devices, bytes, memory and steps (in the order of `plan.steps`).
 CaseResult summarize_case(const Case& bench_case, const Plan& plan);
 
-bool has_transformed_step(const CaseResult& result);
-
 /// Finds `CaseResult::ops`.
 std::vector<OpSummary> summarize_ops(const Graph& graph);
 

@@ -1,4 +1,4 @@
-#include "compiler/export/python.h"
+#include "compiler/ops/python_literals.h"
 
 #include <fmt/format.h>
 

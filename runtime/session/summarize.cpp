@@ -1,4 +1,4 @@
-#include "runtime/result/summarize.h"
+#include "runtime/session/summarize.h"
 
 #include <algorithm>
 
@@ -102,10 +102,6 @@ CaseResult summarize_case(const Case& bench_case, const Plan& plan) {
   }
   if (trains(plan)) add_training_figures(plan, result);
   return result;
-}
-
-bool has_transformed_step(const CaseResult& result) {
-  return std::ranges::any_of(result.steps, &StepResult::transformed);
 }
 
 std::vector<OpSummary> summarize_ops(const Graph& graph) {
