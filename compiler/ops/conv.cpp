@@ -39,8 +39,22 @@ TensorRef lower_conv_on_planes(StepBuilder& builder, const Node& node, TensorRef
   return result;
 }
 
+/// Whether the device is quicker on the planes of row-major images than across their channels. That
+/// is so where reorders would take much of the time, or too few filters would fill a vector.
+bool is_quicker_along_rows(const StepBuilder& builder, const Node& node, const Convolution& op) {
+  const std::optional<std::int64_t> shortest_row = builder.target().shortest_convolved_row;
+  if (!shortest_row || is_narrow(node.type.dtype) || node.type.shape.back() < *shortest_row)
+    return false;
+  if (op.groups == 1 && node.type.shape[1] <= 4 && element_count(op.window.size) > 1) return true;
+  // Copying the rows must cost less than the reorders, so they must be long and have no stride.
+  const TensorRef x = builder.stored(node.inputs[0]);
+  return is_row_major(x) && wants_row_major(node) && x.shape[1] / op.groups <= 8 &&
+         op.window.stride.back() == 1 && node.type.shape.back() >= 4 * *shortest_row;
+}
+
 /// A matrix product suits either order, so images that come and go channels-last stay so.
 DimOrder conv_order(const StepBuilder& builder, const Node& node, const Convolution& op) {
+  if (is_quicker_along_rows(builder, node, op)) return row_major_order(node.type.shape.size());
   const bool stays = is_pointwise(op) && !wants_row_major(node) &&
                      order_of(as_images(builder.stored(node.inputs[0]))) == channels_last_order();
   return image_order_for(

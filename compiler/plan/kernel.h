@@ -61,8 +61,9 @@ struct QuantizedMatmulKernel {
 using Pair = std::array<std::int64_t, 2>;
 
 /// The input is `[N, C, H, W]`, the weights `[K, C / groups, R, S]` and the output `[N, K, P, Q]`.
-/// On the CPU the images have exactly `channels_last_strides`, and the weights are row-major. On a
-/// GPU all three have exactly `channels_last_strides`, or all three exactly `row_major_strides`.
+/// On the CPU the weights are row-major, and both images have exactly `channels_last_strides`, or
+/// in f32 and f64 perhaps `row_major_strides`. On a GPU all three have exactly the one or the
+/// other.
 struct ConvKernel {
   Pair stride{1, 1};
   Pair padding{0, 0};

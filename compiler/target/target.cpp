@@ -14,6 +14,10 @@ bool has_frozen_weights(const Kernel& kernel) {
 std::int64_t bytes_packed_on_cpu(const Kernel& kernel) {
   if (!has_frozen_weights(kernel) || is_vector_product(kernel)) return 0;
   const TensorRef& weights = kernel.inputs[1];
+  const auto is_planar = [](const TensorRef& images) {
+    return images.shape.size() == 4 && !has_strides(images, channels_last_strides(images.shape));
+  };
+  if (is_planar(kernel.inputs[0]) || is_planar(kernel.output())) return 0;
   // Winograd's algorithm keeps up to 36 values in f32 for 9 taps.
   const bool transformed = allows_winograd(kernel) && weights.dtype != DType::f64;
   return checked_multiply(distinct_elements(weights),
@@ -28,6 +32,7 @@ DimOrder Target::image_order(DType dtype) const {
 
 const Target& target_of(Device device) {
   static const Target cpu{.fewest_pixels_for_planes = 256,
+                          .shortest_convolved_row = 6,
                           .hoists_channel_values = true,
                           .starts_kernels_cheaply = true,
                           .packed_bytes = bytes_packed_on_cpu};

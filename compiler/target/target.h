@@ -18,6 +18,8 @@ struct Target {
   bool filters_follow_images = false;
   /// From this many pixels, a 1 by 1 convolution of row-major images is a product of their planes.
   std::optional<std::int64_t> fewest_pixels_for_planes;
+  /// Whether it also has a convolution along the rows of row-major images, and for how short a row.
+  std::optional<std::int64_t> shortest_convolved_row;
   /// Row-major images are pooled as they are if their rows are this long, or in a narrow dtype
   /// that long, and have this many windows. Others are faster across their channels.
   std::int64_t shortest_pooled_row = 48;

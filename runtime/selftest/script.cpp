@@ -90,6 +90,15 @@ bench conv2d {
   d = conv2d(image, stem, stride = 2, padding = 2)
 }
 
+bench long_rows_conv2d {
+  tensor x: dtype[2, 6, 5, 27]
+  weight few: dtype[3, 6, 3, 3]
+  weight depthwise: dtype[6, 1, 3, 3]
+  weight bias: dtype[6]
+  a = relu(conv2d(x, few, stride = 2, padding = 1))
+  b = relu(conv2d(x, depthwise, bias, padding = 1, groups = 6) + x)
+}
+
 bench pointwise_conv2d {
   tensor x: dtype[2, 8, 5, 4]
   tensor pixels: dtype[2, 5, 4, 8]

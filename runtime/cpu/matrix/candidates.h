@@ -13,6 +13,7 @@ Prepare prepare_simd_matmul;
 Prepare prepare_tiny_matmul;
 Prepare prepare_simd_vector_product;
 Prepare prepare_direct_conv;
+Prepare prepare_planar_conv;
 
 /// Has the tuner choose among them.
 std::unique_ptr<Launch> choose_candidate(const std::vector<Prepare*>& candidates,

@@ -78,8 +78,16 @@ std::unique_ptr<Launch> prepare_matmul(const Kernel& kernel, const Operands& ope
 
 std::unique_ptr<Launch> prepare_conv(const Kernel& kernel, const Operands& operands,
                                      const Context& context) {
+  const auto is_channels_last = [](const TensorRef& images) {
+    return has_strides(images, channels_last_strides(images.shape));
+  };
+  if (!is_channels_last(kernel.inputs[0]) || !is_channels_last(kernel.output()))
+    return choose_candidate({prepare_planar_conv}, kernel, operands, context);
   std::vector<Prepare*> candidates{prepare_winograd, prepare_direct_conv, prepare_onednn_conv};
   if (suits_onednn_conv(kernel)) std::swap(candidates[1], candidates[2]);
+  // Images with one channel are in both orders.
+  if (kernel.output().shape[1] == 1 && kernel.inputs[0].shape[1] == 1)
+    candidates.insert(candidates.begin(), prepare_planar_conv);
   return choose_candidate(candidates, kernel, operands, context);
 }
 

@@ -136,12 +136,11 @@ HWY_INLINE V logarithm(V x) {
 template <class V>
 HWY_INLINE V hyperbolic_tangent(V x) {
   if constexpr (is_single<V>) {
-    // By way of exp(2x) - 1, which stays accurate near zero.
-    V r = at_most(hn::Abs(x + x), splat<V>(20));
-    const V scale = power_of_two(take_out_powers_of_two(r));
-    const V rest = r * polynomial(r, 1, 1. / 2, 1. / 6, 1. / 24, 1. / 120, 1. / 720, 1. / 5040);
-    const V growth = hn::MulAdd(rest, scale, scale - splat<V>(1));
-    return hn::CopySignToAbs(growth / (growth + splat<V>(2)), x);
+    x = at_most(at_least(x, splat<V>(-9)), splat<V>(9));
+    const V z = x * x;
+    const V p = polynomial(z, 1, 0.133839801, 0.00349899638, 2.06612658e-05, 1.34198279e-08);
+    const V q = polynomial(z, 1, 0.46717301, 0.0258902069, 0.000329103874, 7.80473158e-07);
+    return at_most(at_least(x * p / q, splat<V>(-1)), splat<V>(1));
   } else {
     return hn::IfThenElse(hn::IsNaN(x), x, hn::Tanh(hn::DFromV<V>(), x));
   }

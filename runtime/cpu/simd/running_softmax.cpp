@@ -35,20 +35,23 @@ HWY_NOINLINE T apply_mask(const ScoreRow& row, T* scores, std::int64_t count) {
   });
 }
 
-/// Many masked scores would underflow, which is slow.
+/// `x` is at most a little over 0. Beside the largest weight, which is 1, a subnormal one counts
+/// for nothing, and would be slow.
 template <class V>
 HWY_INLINE V exponential_or_zero(V x) {
-  const auto vanishes = x < splat<V>(is_single<V> ? -104 : -746);
-  return hn::IfThenZeroElse(vanishes, exponential(hn::IfThenZeroElse(vanishes, x)));
+  const V lowest = splat<V>(is_single<V> ? -86 : -707);
+  V rest = at_least(x, lowest);
+  const V whole = take_out_powers_of_two(rest);
+  return hn::IfThenZeroElse(x < lowest, small_exponential(rest) * power_of_two(whole));
 }
 
 /// Replaces each score with `exp((score - largest) * scale)`, and returns their sum.
-template <class T, bool masked>
-HWY_NOINLINE double exponentiate(T* scores, std::int64_t count, T largest, T scale) {
+template <class T>
+HWY_INLINE double exponentiate(T* scores, std::int64_t count, T largest, T scale) {
   const Tag<T> d;
   return blocked_sum<T>(count, [&](auto at) BENCHC_SIMD_LAMBDA {
-    Vector<T> weight = (at.read(scores) - hn::Set(d, largest)) * hn::Set(d, scale);
-    weight = masked ? exponential_or_zero(weight) : exponential(weight);
+    const Vector<T> weight = exponential_or_zero(
+        at.pad(at.read(scores) - hn::Set(d, largest), hn::Zero(d)) * hn::Set(d, scale));
     at.write(weight, scores);
     return weight;
   });
@@ -82,9 +85,8 @@ void advance_softmax(const ScoreRow& row, RunningSoftmax& state) {
     scale_in_place(elements<T>(row.sums), row.sum_count, correction);
     state = {largest, state.total * correction};
   }
-  state.total += (masked ? exponentiate<T, true>
-                         : exponentiate<T, false>)(scores, visible, static_cast<T>(state.largest),
-                                                   static_cast<T>(scale));
+  state.total +=
+      exponentiate(scores, visible, static_cast<T>(state.largest), static_cast<T>(scale));
 }
 
 template <class T>

@@ -167,9 +167,9 @@ class Matrix : public CpuTest {
       const std::int64_t span = (filter[2 + axis] - 1) * conv.dilation[axis] + 1;
       shape[2 + axis] = (image[2 + axis] + 2 * conv.padding[axis] - span) / conv.stride[axis] + 1;
     }
-    std::vector inputs{randomized({dtype, image, channels_last_strides(image)}),
-                       randomized({dtype, filter})};
-    const HostTensor output(dtype, shape, channels_last_strides(shape));
+    const auto strides = how == prepare_planar_conv ? row_major_strides : channels_last_strides;
+    std::vector inputs{randomized({dtype, image, strides(image)}), randomized({dtype, filter})};
+    const HostTensor output(dtype, shape, strides(shape));
     const TestEpilogue epilogue = any_epilogue(inputs, output.ref, filter[0]);
     conv.epilogue = epilogue.program;
     conv.frozen_weights = coin();
@@ -283,6 +283,20 @@ TEST_P(Matrix, WinogradTakesAnyEpilogueAndWidensNarrowImages) {
         check_conv(prepare_winograd, dtype, padded, {1, 32, 23, 24}, {48, 32, 3, 3}, 128) ? 1 : 0;
   }
   EXPECT_GE(taken, 3);
+}
+
+TEST_P(Matrix, PlanarConv) { EXPECT_GE(check_random_convs(prepare_planar_conv, 90), 30); }
+
+TEST_P(Matrix, PlanarConvCutsLongRowsTallPlanesAndManyChannels) {
+  for (const Pair stride : {Pair{1, 1}, Pair{3, 2}}) {
+    const ConvKernel padded{.stride = stride, .padding = {2, 5}};
+    const auto check = [&](const Shape& image, const Shape& filter) {
+      return check_conv(prepare_planar_conv, DType::f32, padded, image, filter);
+    };
+    EXPECT_TRUE(check({2, 3, 2, 2101}, {5, 3, 3, 3}));
+    EXPECT_TRUE(check({1, 2, 301, 21}, {2, 2, 3, 4}));
+    EXPECT_TRUE(check({1, 301, 15, 14}, {7, 301, 3, 3}));
+  }
 }
 
 TEST_P(Matrix, OneDnnConv) { EXPECT_GE(check_random_convs(prepare_onednn_conv, 40), 5); }
