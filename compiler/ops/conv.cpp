@@ -43,13 +43,18 @@ TensorRef lower_conv_on_planes(StepBuilder& builder, const Node& node, TensorRef
 /// is so where reorders would take much of the time, or too few filters would fill a vector.
 bool is_quicker_along_rows(const StepBuilder& builder, const Node& node, const Convolution& op) {
   const std::optional<std::int64_t> shortest_row = builder.target().shortest_convolved_row;
-  if (!shortest_row || is_narrow(node.type.dtype) || node.type.shape.back() < *shortest_row)
-    return false;
-  if (op.groups == 1 && node.type.shape[1] <= 4 && element_count(op.window.size) > 1) return true;
-  // Copying the rows must cost less than the reorders, so they must be long and have no stride.
+  if (!shortest_row || node.type.shape.back() < *shortest_row) return false;
+  // Across the channels, a vector can hold several groups that have one filter each, or four.
+  const std::int64_t filters = node.type.shape[1] / op.groups;
+  const bool wastes_lanes = op.groups == 1 ? filters <= 4 : filters == 2 || filters == 3;
+  if (wastes_lanes && element_count(op.window.size) > 1 && op.window.stride.back() <= 2)
+    return true;
   const TensorRef x = builder.stored(node.inputs[0]);
+  // In 16 bits, many filters go to a library that may have instructions for them.
+  if (is_narrow(x.dtype) && filters > 8) return false;
+  // Copying the rows must cost less than the reorders, so they must be long and have no stride.
   return is_row_major(x) && wants_row_major(node) && x.shape[1] / op.groups <= 8 &&
-         op.window.stride.back() == 1 && node.type.shape.back() >= 4 * *shortest_row;
+         op.window.stride.back() == 1 && node.type.shape.back() >= 2 * *shortest_row;
 }
 
 /// A matrix product suits either order, so images that come and go channels-last stay so.

@@ -32,7 +32,9 @@ DimOrder Target::image_order(DType dtype) const {
 
 const Target& target_of(Device device) {
   static const Target cpu{.fewest_pixels_for_planes = 256,
-                          .shortest_convolved_row = 6,
+                          .shortest_convolved_row = 7,
+                          .shortest_pooled_row = 14,
+                          .shortest_narrow_pooled_row = 28,
                           .hoists_channel_values = true,
                           .starts_kernels_cheaply = true,
                           .packed_bytes = bytes_packed_on_cpu};

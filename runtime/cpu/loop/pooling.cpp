@@ -12,6 +12,8 @@ namespace {
 
 /// With fewer channels, most of each vector would be empty.
 constexpr std::int64_t fewest_channels = 8;
+/// Two such buffers stay in the first-level cache.
+constexpr std::int64_t band_elements = 512;
 
 /// Row-major images count as channels-last ones of one channel each.
 Shape as_channels_last(const Shape& shape, bool planar) {
@@ -36,17 +38,18 @@ class PoolWork {
 
     by_bands_ = input_shape_[1] < fewest_channels;
     if (!by_bands_) return;
-    const std::int64_t padded_row =
-        (pool_.padding[1] + input_shape_[3] + pool_.window[1]) * input_shape_[1];
-    scratch_ = workspace_.add(2 * padded_row * size_of(arithmetic_dtype(loop.images.dtype)) +
-                              2 * cache_line_bytes);
+    padded_length_ = (pool_.padding[1] + input_shape_[3] + pool_.window[1]) * input_shape_[1];
+    band_rows_ = even_part(output_shape_[2], divide_up(band_elements, padded_length_));
+    const std::int64_t bytes = size_of(arithmetic_dtype(loop.images.dtype));
+    scratch_ = workspace_.add(2 * (band_rows_ + 1) * padded_length_ * bytes + 4 * cache_line_bytes);
     workspace_.commit(context.scratch, threads_);
   }
 
   void operator()() const {
     parallel_ranges(threads_, output_shape_[0] * output_shape_[2],
                     [&](std::int64_t begin, std::int64_t end, int thread) {
-                      for (std::int64_t row = begin; row < end; ++row) pool_row(row, thread);
+                      if (by_bands_) return pool_bands(begin, end, thread);
+                      for (std::int64_t row = begin; row < end; ++row) pool_row(row);
                     });
   }
 
@@ -60,23 +63,29 @@ class PoolWork {
   }
 
   /// Rows are numbered through all images.
-  void pool_row(std::int64_t row, int thread) const {
+  void pool_bands(std::int64_t row, std::int64_t end, int thread) const {
+    const std::int64_t channels = input_shape_[1];
+    const Plane images{input_, input_shape_[3] * channels};
+    PoolBand band{.extent = {input_shape_[2], input_shape_[3]},
+                  .channels = channels,
+                  .scratch = workspace_.at(scratch_, thread),
+                  .padded_length = padded_length_,
+                  .scale = scale_};
+    for (; row < end; row += band.windows.rows) {
+      band.image = images.from(row / output_shape_[2] * input_shape_[2], 0, element_bytes_);
+      band.first_row = row % output_shape_[2];
+      band.windows = {std::min({band_rows_, end - row, output_shape_[2] - band.first_row}),
+                      output_shape_[3]};
+      functions_.of_band(pool_, band, output_ + row * output_shape_[3] * channels * result_bytes_);
+    }
+  }
+
+  void pool_row(std::int64_t row) const {
     const std::int64_t channels = input_shape_[1];
     const Plane pixels{input_, input_shape_[3] * channels, channels};
     const auto [top, height] = inside(0, row % output_shape_[2]);
     const std::int64_t input_row = row / output_shape_[2] * input_shape_[2] + top;
     Address output = output_ + row * output_shape_[3] * channels * result_bytes_;
-    if (by_bands_) {
-      functions_.of_band(pool_,
-                         {{height, input_shape_[3]},
-                          pixels.from(input_row, 0, element_bytes_),
-                          channels,
-                          output_shape_[3],
-                          workspace_.at(scratch_, thread),
-                          scale_},
-                         output);
-      return;
-    }
     for (std::int64_t column = 0; column < output_shape_[3]; ++column) {
       const auto [left, width] = inside(1, column);
       functions_.of_window(
@@ -96,6 +105,8 @@ class PoolWork {
   std::int64_t result_bytes_;
   int threads_ = 1;
   bool by_bands_ = false;
+  std::int64_t padded_length_ = 0;
+  std::int64_t band_rows_ = 0;
   Workspace workspace_;
   Workspace::Buffer scratch_ = 0;
 };

@@ -57,6 +57,17 @@ bool suits_onednn_conv(const Kernel& kernel) {
   return (shallow || conv.padding != Pair{0, 0}) && !library_part(kernel).residual;
 }
 
+/// Whether a sizeable convolution across the channels has filters for at most a quarter of a
+/// vector.
+bool leaves_vectors_empty(const Kernel& kernel) {
+  const Shape& filters = kernel.inputs[1].shape;
+  const std::int64_t groups = std::get<ConvKernel>(kernel.operation).groups;
+  const bool shares_vectors = groups > 1 && (filters[1] == 1 || has_thin_groups(kernel));
+  const std::int64_t depth = element_count(filters) / filters[0];
+  return !shares_vectors && element_count(kernel.output().shape) > 10'000'000 / depth &&
+         4 * (filters[0] / groups) <= product_functions(product_types(kernel).accumulator).lanes;
+}
+
 }  // namespace
 
 std::unique_ptr<Launch> prepare_matmul(const Kernel& kernel, const Operands& operands,
@@ -87,8 +98,11 @@ std::unique_ptr<Launch> prepare_conv(const Kernel& kernel, const Operands& opera
   if (suits_onednn_conv(kernel)) std::swap(candidates[1], candidates[2]);
   // Images with one channel are in both orders.
   if (kernel.output().shape[1] == 1 && kernel.inputs[0].shape[1] == 1)
-    candidates.insert(candidates.begin(), prepare_planar_conv);
-  return choose_candidate(candidates, kernel, operands, context);
+    return choose_candidate({prepare_planar_conv, candidates[1], candidates[2]}, kernel, operands,
+                            context);
+  std::unique_ptr<Launch> launch = choose_candidate(candidates, kernel, operands, context);
+  if (launch && leaves_vectors_empty(kernel)) launch->info.slow_path = true;
+  return launch;
 }
 
 std::unique_ptr<Launch> prepare_conv_gradient(const Kernel& kernel, const Operands& operands,

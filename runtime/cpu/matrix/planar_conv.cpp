@@ -79,10 +79,14 @@ class PlanarConvWork {
         channels_(kernel.inputs[1].shape[1]),
         filters_(kernel.output().shape[1] / groups_),
         window_(std::ssize(down_.taps) * std::ssize(across_.taps)),
-        bytes_(size_of(kernel.output().dtype)),
-        lanes_(product_functions(kernel.output().dtype).lanes),
-        copy_(block_copy(kernel.output().dtype, kernel.output().dtype)),
-        sum_(stencil_function(kernel.output().dtype)),
+        types_(product_types(kernel)),
+        bytes_(size_of(types_.accumulator)),
+        input_bytes_(size_of(types_.operand)),
+        result_bytes_(size_of(types_.result)),
+        lanes_(product_functions(types_.accumulator).lanes),
+        widen_(block_copy(types_.operand, types_.accumulator)),
+        store_(block_copy(types_.accumulator, types_.result)),
+        sum_(stencil_function(types_.accumulator)),
         threads_(useful_threads(static_cast<double>(element_count(kernel.output().shape)) *
                                     static_cast<double>(8 + channels_ * window_) / 16,
                                 context.options.threads)) {
@@ -91,6 +95,8 @@ class PlanarConvWork {
     band_ = workspace_.add(band_bytes());
     const std::int64_t rows = copied_channels_ < channels_ ? filters_ : most_stencil_filters;
     sums_ = workspace_.add(rows * std::ssize(places_) * lanes_ * bytes_);
+    weights_ = workspace_.add(most_stencil_filters * std::ssize(taps_) * bytes_);
+    bias_ = workspace_.add(most_stencil_filters * bytes_);
     workspace_.commit(context.scratch, threads_);
   }
 
@@ -154,7 +160,7 @@ class PlanarConvWork {
   }
 
   void copy_bands(const Task& task, std::int64_t first_channel, std::int64_t channels) const {
-    const std::int64_t plane_bytes = down_.input * across_.input * bytes_;
+    const std::int64_t plane_bytes = down_.input * across_.input * input_bytes_;
     const std::int64_t row_bytes = across_.band_size() * bytes_;
     Address planes = operands_.inputs[0] + (task.group * channels_ + first_channel) * plane_bytes;
     Address phase = workspace_.at(band_, task.thread);
@@ -169,14 +175,20 @@ class PlanarConvWork {
           std::memset(band + end * row_bytes, 0, (down_.band_size() - end) * row_bytes);
           if (rows.count == 0) continue;
           Address corner = planes + channel * plane_bytes +
-                           (rows.source * across_.input + columns.source) * bytes_;
-          copy_({rows.count, columns.count},
-                Plane{band, across_.band_size()}.from(rows.begin, columns.begin, bytes_),
-                {corner, down_.stride * across_.input, across_.stride});
+                           (rows.source * across_.input + columns.source) * input_bytes_;
+          widen_({rows.count, columns.count},
+                 Plane{band, across_.band_size()}.from(rows.begin, columns.begin, bytes_),
+                 {corner, down_.stride * across_.input, across_.stride});
         }
         phase += phase_size() * bytes_;
       }
     }
+  }
+
+  [[nodiscard]] Plane widened(Extent extent, const Plane& stored, Address room) const {
+    if (input_bytes_ == bytes_) return stored;
+    widen_(extent, {room, extent.columns}, stored);
+    return {room, extent.columns};
   }
 
   void run(const Task& task) const {
@@ -192,16 +204,21 @@ class PlanarConvWork {
       copy_bands(task, channel, channels);
       for (std::int64_t first = 0; first < filters_; first += block) {
         const std::int64_t filter = task.group % groups_ * filters_ + first;
-        const Stencil stencil{
+        const Extent factors{std::min(block, filters_ - first), channels * window_};
+        Stencil stencil{
             .source = workspace_.at(band_, task.thread),
             .places = std::span(places_).first(places),
-            .taps = std::span(taps_).first(channels * window_),
-            .filters = std::min(block, filters_ - first),
-            .weights = weights.from(filter, channel * window_, bytes_),
+            .taps = std::span(taps_).first(factors.columns),
+            .filters = factors.rows,
+            .weights = widened(factors, weights.from(filter, channel * window_, input_bytes_),
+                               workspace_.at(weights_, task.thread)),
             .sums = sums.from(channels < channels_ ? first : 0, 0, bytes_),
             .continues = channel > 0,
-            .bias = epilogue_.bias ? operands_.inputs[bias_input] + filter * bytes_ : nullptr,
             .relu_ceiling = is_last ? relu_ceiling(epilogue_) : std::nullopt};
+        if (epilogue_.bias) {
+          const Plane bias{operands_.inputs[bias_input] + filter * input_bytes_};
+          stencil.bias = widened({1, factors.rows}, bias, workspace_.at(bias_, task.thread)).data;
+        }
         sum_(stencil);
         if (is_last) store(task, size, first, stencil);
       }
@@ -212,8 +229,8 @@ class PlanarConvWork {
     const Plane output{operands_.output(), across_.output};
     for (std::int64_t filter = 0; filter < stencil.filters; ++filter) {
       const std::int64_t plane = task.group * filters_ + first + filter;
-      copy_(size, output.from(plane * down_.output + task.top, task.left, bytes_),
-            {stencil.sums.from(filter, 0, bytes_).data, sum_pitch_});
+      store_(size, output.from(plane * down_.output + task.top, task.left, result_bytes_),
+             {stencil.sums.from(filter, 0, bytes_).data, sum_pitch_});
     }
   }
 
@@ -227,9 +244,13 @@ class PlanarConvWork {
   std::int64_t channels_;
   std::int64_t filters_;
   std::int64_t window_;
+  ProductTypes types_;
   std::int64_t bytes_;
+  std::int64_t input_bytes_;
+  std::int64_t result_bytes_;
   std::int64_t lanes_;
-  BlockCopy copy_;
+  BlockCopy widen_;
+  BlockCopy store_;
   StencilFunction sum_;
   int threads_;
 
@@ -241,11 +262,13 @@ class PlanarConvWork {
   Workspace workspace_;
   Workspace::Buffer band_ = 0;
   Workspace::Buffer sums_ = 0;
+  Workspace::Buffer weights_ = 0;
+  Workspace::Buffer bias_ = 0;
 };
 
 std::unique_ptr<Launch> prepare_stencils(const Kernel& kernel, const Operands& operands,
                                          const Context& context) {
-  return make_launch_of<PlanarConvWork>(simd_matrix_info("planar conv", kernel.output().dtype),
+  return make_launch_of<PlanarConvWork>(simd_matrix_info("planar conv", kernel.inputs[0].dtype),
                                         kernel, operands, context);
 }
 
@@ -253,11 +276,11 @@ std::unique_ptr<Launch> prepare_stencils(const Kernel& kernel, const Operands& o
 
 std::unique_ptr<Launch> prepare_planar_conv(const Kernel& kernel, const Operands& operands,
                                             const Context& context) {
-  if (!is_row_major(kernel.inputs[0]) || !is_row_major(kernel.output()) ||
-      is_narrow(kernel.output().dtype))
-    return nullptr;
+  if (!is_row_major(kernel.inputs[0]) || !is_row_major(kernel.output())) return nullptr;
   LibraryEpilogue part = register_part(kernel);
   if (part.residual) part = {.bias = part.bias};
+  // A narrow result must not be rounded before the rest of its epilogue.
+  if (is_narrow(kernel.output().dtype) && epilogue_rest(kernel, part, kernel.output())) part = {};
   return prepare_then_epilogue(prepare_stencils, kernel, operands, context, part);
 }
 

@@ -1,4 +1,4 @@
-// A matmul with one column or a few rows. Memory sets its speed, so the matrix is read where it
+// A matmul with a few columns or a few rows. Memory sets its speed, so the matrix is read where it
 // lies.
 
 #include <cstring>
@@ -13,8 +13,10 @@ namespace benchc::cpu {
 namespace {
 
 /// A product with few rows is turned into the transposed one, with few columns.
+bool is_turned(const Kernel& kernel) { return kernel.output().shape[1] < kernel.output().shape[2]; }
+
 Matrices turned_operand(const Kernel& kernel, const Operands& operands, std::size_t side) {
-  const bool turns = kernel.output().shape[2] > 1;
+  const bool turns = is_turned(kernel);
   const std::size_t input = turns ? 1 - side : side;
   Matrices matrices(kernel.inputs[input], operands.inputs[input]);
   if (turns) matrices.first = matrices.first.transposed();
@@ -26,20 +28,22 @@ class VectorProductWork {
   VectorProductWork(const Kernel& kernel, const Operands& operands, const Context& context)
       : matrix_(turned_operand(kernel, operands, 0)),
         vectors_(turned_operand(kernel, operands, 1)),
-        output_(operands.output()),
         output_bytes_(size_of(kernel.output().dtype)),
         batch_(kernel.output().shape[0]),
-        count_(kernel.output().shape[2] > 1 ? kernel.output().shape[1] : 1),
+        count_(kernel.output().shape[is_turned(kernel) ? 1 : 2]),
         rows_(kernel.output().shape[1] * kernel.output().shape[2] / count_),
         depth_(kernel.inputs[0].shape[2]) {
     const DType dtype = kernel.inputs[0].dtype;
     const DType arithmetic = arithmetic_dtype(dtype);
+    output_ = is_turned(kernel) || count_ == 1 ? Plane{operands.output(), rows_}
+                                               : Plane{operands.output(), 1, count_};
     sum_bytes_ = size_of(arithmetic);
     functions_ = vector_product_functions(dtype);
     store_ = block_copy(arithmetic, kernel.output().dtype);
     add_ = block_function(&elementwise_function("add"), arithmetic);
     const double elements = static_cast<double>(batch_ * rows_) * static_cast<double>(depth_);
-    threads_ = useful_threads(0.15 * elements, context.options.threads);
+    threads_ = useful_threads(0.1 * (0.5 + static_cast<double>(count_)) * elements,
+                              context.options.threads);
 
     // Where the results are too few to share out, each thread takes a part of every sum.
     shares_depth_ = batch_ == 1 && rows_ < 16 * threads_ && threads_ > 1;
@@ -113,13 +117,15 @@ class VectorProductWork {
   }
 
   void store(std::int64_t batch, std::int64_t row, int thread) const {
-    store_({count_, std::min(task_rows_, rows_ - row)},
-           Plane{output_, rows_}.from(batch * count_, row, output_bytes_), sums_of(thread));
+    Plane place = output_.from(0, row, output_bytes_);
+    place.data += batch * count_ * rows_ * output_bytes_;
+    store_({count_, std::min(task_rows_, rows_ - row)}, place, sums_of(thread));
   }
 
   Matrices matrix_;
   Matrices vectors_;
-  Address output_;
+  /// It has a row for each vector.
+  Plane output_;
   std::int64_t output_bytes_;
   std::int64_t batch_;
   /// It counts the vectors.
@@ -151,6 +157,16 @@ bool has_few_rows(const Kernel& kernel) {
          matrix.shape[1] * matrix.shape[2] * size_of(matrix.dtype) > cache_sizes().core_bytes;
 }
 
+/// Vectors across so few columns would be mostly empty, so they run along the left matrix instead.
+bool has_few_columns(const Kernel& kernel) {
+  const TensorRef& matrix = kernel.inputs[0];
+  const bool has_long_rows = matrix.strides[2] == 1 && matrix.shape[2] >= 64;
+  const bool has_long_columns = matrix.strides[1] == 1 && matrix.shape[1] >= 16;
+  return !is_turned(kernel) && kernel.output().shape[2] <= (has_long_columns ? 7
+                                                            : has_long_rows  ? 4
+                                                                             : 0);
+}
+
 std::unique_ptr<Launch> prepare_bare_vector_product(const Kernel& kernel, const Operands& operands,
                                                     const Context& context) {
   return make_launch_of<VectorProductWork>(simd_matrix_info("gemv", kernel.inputs[0].dtype), kernel,
@@ -161,7 +177,8 @@ std::unique_ptr<Launch> prepare_bare_vector_product(const Kernel& kernel, const 
 
 std::unique_ptr<Launch> prepare_simd_vector_product(const Kernel& kernel, const Operands& operands,
                                                     const Context& context) {
-  if (!is_vector_product(kernel) && !has_few_rows(kernel)) return nullptr;
+  if (!is_vector_product(kernel) && !has_few_rows(kernel) && !has_few_columns(kernel))
+    return nullptr;
   return prepare_then_epilogue(prepare_bare_vector_product, kernel, operands, context);
 }
 

@@ -172,7 +172,7 @@ HWY_INLINE void copy_row(const Bits* source, bool repeats, std::int64_t count, B
     hn::StoreU(hn::LoadU(d, source + at), d, destination + at);
   }
   if (at == count || source == destination) return;
-  if (at == 0) return copy_few(source, count, destination);
+  if (at == 0) return copy_few<lanes<Bits>>(source, count, destination);
   hn::StoreU(hn::LoadU(d, source + count - lanes<Bits>), d, destination + count - lanes<Bits>);
 }
 
@@ -203,6 +203,10 @@ HWY_NOINLINE void copy_bits(Extent extent, const Plane& destination, const Plane
     to = to.transposed();
     from = from.transposed();
   }
+  const auto is_dense = [&](const Plane& plane) {
+    return plane.column_stride == 1 && plane.row_stride == extent.columns;
+  };
+  if (is_dense(to) && is_dense(from)) extent = {1, extent.rows * extent.columns};
   constexpr std::int64_t side = square_side<Bits>;
   const bool transposes = to.column_stride == 1 && from.row_stride == 1;
   if (to.column_stride == 1 && from.column_stride <= 1) {

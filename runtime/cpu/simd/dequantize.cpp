@@ -69,7 +69,8 @@ class RowGroup {
                                               Lanes<float, whole> at) const {
     const Tag<float> d;
     Stored padded[lanes<float>]{};
-    if constexpr (!whole) copy_few(values_[row] + at.at, at.count, padded);
+    if constexpr (!whole)
+      copy_few<std::extent_v<decltype(padded)>>(values_[row] + at.at, at.count, padded);
     const Vector<float> values = load_quantized(d, whole ? values_[row] + at.at : padded);
     if constexpr (!has_zeros) return values;
     return values - hn::Set(d, row_of<float>(rows_.zeros, top_ + row)[group] / unit);

@@ -39,8 +39,7 @@ void pool_window(const PoolWindow& window, std::byte* output) {
   });
 }
 
-/// For work that may be repeated. A whole last vector that overlaps the one before it is far
-/// quicker than a masked one on some CPUs.
+/// The work may be repeated, so the last vector is a whole one that overlaps the one before it.
 template <class T, class Body>
 HWY_INLINE void cover_with_vectors(std::int64_t count, const Body& body) {
   if (count < lanes<T>) return body(Lanes<T, false>{0, count});
@@ -48,52 +47,80 @@ HWY_INLINE void cover_with_vectors(std::int64_t count, const Body& body) {
     body(Lanes<T, true>{std::min(at, count - lanes<T>), lanes<T>});
 }
 
-/// Folds down, then across at every position, and keeps the positions where a window starts.
+/// Copies the positions where a window starts, and perhaps a vector more.
+template <class T>
+HWY_INLINE void keep_window_starts(T* row, std::int64_t windows, std::int64_t channels,
+                                   std::int64_t step, T* kept) {
+  if (channels == 1 && step == 2) {
+    for (std::int64_t at = 0; at < windows; at += lanes<T>) {
+      Vector<T> even;
+      Vector<T> odd;
+      hn::LoadInterleaved2(Tag<T>(), row + 2 * at, even, odd);
+      hn::StoreU(even, Tag<T>(), kept + at);
+    }
+    return;
+  }
+  for (std::int64_t channel = 0; channel < channels; ++channel) {
+#pragma GCC unroll 4
+    for (std::int64_t window = 0; window < windows; ++window)
+      kept[window * channels + channel] = row[window * step + channel];
+  }
+}
+
+/// Folds down, then across at every position, and keeps the positions where a window starts. Each
+/// stage takes all the rows, since a load that spans two recent stores would wait for them.
 template <class Fold, class Stored, class Result>
 void pool_band(const Pooling& pool, const PoolBand& given, std::byte* output) {
   using T = Arithmetic<Stored>;
-  const PoolBand band = given;  // A copy, which the stores below cannot alias.
+  const PoolBand band = given;  // The stores below cannot alias a copy.
   const std::int64_t channels = band.channels;
-  const std::int64_t length = band.extent.columns * channels;
-  const std::int64_t padding = pool.padding[1] * channels;
   const std::int64_t step = pool.stride[1] * channels;
   const std::int64_t width = pool.window[1];
+  const std::int64_t size = band.windows.rows * band.padded_length;
   T* const down = elements<T>(band.scratch);
-  T* const across = down + padding + length + width * channels;
-  const std::int64_t overhang = (band.windows - 1) * step + width * channels - padding - length;
+  T* const across = down + size + band.padded_length + lanes<T>;
 
-  std::fill_n(down, padding, static_cast<T>(Fold::identity));
-  std::fill_n(down + padding + length, overhang, static_cast<T>(Fold::identity));
-  cover_with_vectors<T>(length, [&](auto at) BENCHC_SIMD_LAMBDA {
-    at.write(fold_spaced<Fold>(at, elements<Stored>(band.rows.data), band.extent.rows,
-                               band.rows.row_stride),
-             down + padding);
-  });
-  cover_with_vectors<T>((band.windows - 1) * step + channels, [&](auto at) BENCHC_SIMD_LAMBDA {
+  // It may reach a vector too far, into a row that is written later.
+  const auto pad = [&](T* first, std::int64_t count) BENCHC_SIMD_LAMBDA {
+    for (std::int64_t at = 0; at < count; at += lanes<T>)
+      hn::StoreU(splat<Vector<T>>(Fold::identity), Tag<T>(), first + at);
+  };
+  const std::int64_t filled = band.extent.columns * channels;
+  pad(down, pool.padding[1] * channels);
+  pad(down + size, width * channels);
+  for (std::int64_t row = 0; row < band.windows.rows; ++row) {
+    const std::int64_t start = (band.first_row + row) * pool.stride[0] - pool.padding[0];
+    const std::int64_t top = std::max<std::int64_t>(start, 0);
+    const std::int64_t height = std::min(start + pool.window[0], band.extent.rows) - top;
+    T* const folded = down + row * band.padded_length + pool.padding[1] * channels;
+    cover_with_vectors<T>(filled, [&](auto at) BENCHC_SIMD_LAMBDA {
+      at.write(
+          fold_spaced<Fold>(at, row_of<Stored>(band.image, top), height, band.image.row_stride),
+          folded);
+    });
+    pad(folded + filled, band.padded_length - filled);
+  }
+  // Memory would stand idle during this stage, so it fetches the rows of the next band.
+  const std::int64_t down_step = pool.stride[0];
+  const Stored* const next =
+      row_of<Stored>(band.image, (band.first_row + band.windows.rows) * down_step);
+  cover_with_vectors<T>(size, [&](auto at) BENCHC_SIMD_LAMBDA {
+    __builtin_prefetch(next + at.at * down_step);
     at.write(fold_spaced<Fold>(at, down, width, channels), across);
   });
-  const T* kept = across;
-  if (channels == 1 && step == 2) {
-    for (std::int64_t at = 0; at < band.windows; at += lanes<T>) {
-      Vector<T> even;
-      Vector<T> odd;
-      hn::LoadInterleaved2(Tag<T>(), across + 2 * at, even, odd);
-      hn::StoreU(even, Tag<T>(), across + at);
-    }
-  } else if (step > channels) {
-    for (std::int64_t channel = 0; channel < channels; ++channel) {
-#pragma GCC unroll 4
-      for (std::int64_t window = 0; window < band.windows; ++window) {
-        down[window * channels + channel] = across[window * step + channel];
-      }
-    }
-    kept = down;
-  }
+  for (std::int64_t at = 0; step > channels && at < size; at += band.padded_length)
+    keep_window_starts(across + at, band.windows.columns, channels, step, down + at);
+
+  const T* kept = step > channels ? down : across;
   const auto scale = splat<Vector<T>>(band.scale);
-  cover_with_vectors<T>(band.windows * channels, [&](auto at) BENCHC_SIMD_LAMBDA {
-    const Vector<T> result = at.read(kept);
-    at.write(std::is_same_v<Fold, SumFold> ? result * scale : result, elements<Result>(output));
-  });
+  const std::int64_t length = band.windows.columns * channels;
+  for (std::int64_t row = 0; row < band.windows.rows; ++row, kept += band.padded_length) {
+    cover_with_vectors<T>(length, [&](auto at) BENCHC_SIMD_LAMBDA {
+      const Vector<T> result = at.read(kept);
+      at.write(std::is_same_v<Fold, SumFold> ? result * scale : result,
+               elements<Result>(output) + row * length);
+    });
+  }
 }
 
 template <class Stored, class Result>

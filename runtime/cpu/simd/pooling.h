@@ -17,16 +17,19 @@ struct PoolWindow {
   double scale = 1;
 };
 
-/// The rows of a channels-last image that lie under one row of windows.
+/// Some neighbouring rows of the windows of a channels-last image.
 struct PoolBand {
-  /// It counts pixels.
+  /// It counts the pixels of the whole image.
   Extent extent;
-  Plane rows;
+  Plane image;
   std::int64_t channels = 0;
-  std::int64_t windows = 0;
-  /// Room in the arithmetic dtype for two vectors, and for two rows that each have the padding
-  /// before them and a window's width after.
+  std::int64_t first_row = 0;
+  Extent windows;
+  /// It has room in the arithmetic dtype for four vectors, and for two padded rows for each row of
+  /// windows and for one more.
   std::byte* scratch = nullptr;
+  /// A padded row has the padding before it and a window's width after.
+  std::int64_t padded_length = 0;
   /// What a sum is multiplied by.
   double scale = 1;
 };

@@ -35,12 +35,16 @@ void scan_rows(Extent extent, const Plane& output, const Plane& input, std::byte
     T* const sums = row_of<T>(output, row);
     const Vector<T> earlier = hn::Set(d, elements<T>(totals)[row]);
     Vector<T> own = hn::Zero(d);
-    for_each_vector<T>(0, extent.columns, [&](auto at) BENCHC_SIMD_LAMBDA {
+    const std::int64_t whole = extent.columns / lanes<T> * lanes<T>;
+    for_each_vector<T>(0, whole, [&](auto at) BENCHC_SIMD_LAMBDA {
       const Vector<T> within = running_sums_of_lanes<T>(at.read(terms));
       at.write(earlier + (own + within), sums);
       own = own + hn::TableLookupLanes(within, last);
     });
-    elements<T>(totals)[row] += hn::GetLane(own);
+    T total = hn::GetLane(own);
+    for (std::int64_t at = whole; at < extent.columns; ++at)
+      sums[at] = hn::GetLane(earlier) + (total += terms[at]);
+    elements<T>(totals)[row] += total;
   }
 }
 

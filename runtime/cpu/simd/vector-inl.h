@@ -210,14 +210,24 @@ HWY_INLINE void store(D d, hn::Vec<D> value, Stored* destination) {
 template <class D, class Stored>
 inline constexpr bool has_masked_access = is_avx&& std::is_same_v<hn::TFromD<D>, Stored>;
 
-/// Copies fewer bytes than a vector holds.
-template <class Stored>
+/// Copies fewer than `limit` elements, which fit into a vector.
+template <std::size_t limit, class Stored>
 HWY_INLINE void copy_few(const Stored* source, std::int64_t count, Stored* destination) {
 #if HWY_TARGET == HWY_AVX3
   const std::uint64_t mask = (std::uint64_t{1} << (count * sizeof(Stored))) - 1;
   _mm512_mask_storeu_epi8(destination, mask, _mm512_maskz_loadu_epi8(mask, source));
 #else
-  std::memcpy(destination, source, static_cast<std::uint8_t>(count) * sizeof(Stored));
+  // Two pieces of one size overlap, which spares a call of `memcpy`.
+  const auto* const from = reinterpret_cast<const std::byte*>(source);
+  auto* const to = reinterpret_cast<std::byte*>(destination);
+  const std::size_t bytes = count * sizeof(Stored);
+#pragma GCC unroll 5
+  for (std::size_t piece = limit * sizeof(Stored) / 2; piece >= sizeof(Stored); piece /= 2) {
+    if (bytes < piece) continue;
+    std::memcpy(to, from, piece);
+    std::memcpy(to + bytes - piece, from + bytes - piece, piece);
+    return;
+  }
 #endif
 }
 
@@ -228,20 +238,33 @@ HWY_INLINE hn::Vec<D> load_first(D d, const Stored* source, std::int64_t count) 
     return hn::MaskedLoad(hn::FirstN(d, count), d, source);
   } else {
     Stored padded[hn::MaxLanes(D())]{};
-    copy_few(source, count, padded);
+    copy_few<hn::MaxLanes(D())>(source, count, padded);
     return load(d, padded);
   }
 }
 
-/// Writes only the first `count` lanes, fewer than all.
+/// Writes only the first `count` lanes, fewer than all. Before AVX-512, a masked store takes AMD's
+/// cores far longer than a half, a quarter and so on do.
 template <class D, class Stored>
 HWY_INLINE void store_first(D d, hn::Vec<D> value, Stored* destination, std::int64_t count) {
-  if constexpr (has_masked_access<D, Stored>) {
+  if constexpr (HWY_TARGET == HWY_AVX3 && has_masked_access<D, Stored>) {
     hn::BlendedStore(value, hn::FirstN(d, count), d, destination);
+  } else if constexpr (has_masked_access<D, Stored>) {
+#if HWY_TARGET != HWY_SCALAR
+    if constexpr (constexpr std::int64_t half = hn::MaxLanes(D()) / 2; half > 0) {
+      const hn::Half<D> dh;
+      auto rest = hn::LowerHalf(dh, value);
+      if ((count & half) != 0) {
+        hn::StoreU(rest, dh, destination);
+        rest = hn::UpperHalf(dh, value);
+      }
+      store_first(dh, rest, destination + (count & half), count);
+    }
+#endif
   } else {
     Stored padded[hn::MaxLanes(D())];
     store(d, value, padded);
-    copy_few(padded, count, destination);
+    copy_few<hn::MaxLanes(D())>(padded, count, destination);
   }
 }
 

@@ -147,9 +147,9 @@ HWY_INLINE void convert_whole_row(const From* from, std::int64_t count, To* to) 
   if (at == count) return;
   From padded[lanes<T>]{};
   To converted[lanes<T>];
-  copy_few(from + at, count - at, padded);
+  copy_few<std::extent_v<decltype(padded)>>(from + at, count - at, padded);
   store_number(d, load_number(d, padded), converted);
-  copy_few(converted, count - at, to + at);
+  copy_few<std::extent_v<decltype(padded)>>(converted, count - at, to + at);
 }
 
 }  // namespace benchc::cpu::HWY_NAMESPACE

@@ -234,6 +234,17 @@ TEST_P(Matrix, VectorProductTakesAFewRowsTimesALargeMatrix) {
   EXPECT_GE(taken, 2);
 }
 
+TEST_P(Matrix, VectorProductTakesAFewColumns) {
+  int taken = 0;
+  for (int round = 0; round < 32 && !HasFailure(); ++round) {
+    const Shape shape{pick(1, 3), pick(4, 90), pick(2, 7)};
+    taken += check_matmul(prepare_simd_vector_product, cpu_dtypes[round % 4], shape, pick(64, 99))
+                 ? 1
+                 : 0;
+  }
+  EXPECT_GE(taken, 8);
+}
+
 TEST_P(Matrix, OneDnnMatmul) { EXPECT_GE(check_random_matmuls(prepare_onednn_matmul, 40), 5); }
 
 #ifdef __x86_64__
@@ -285,7 +296,7 @@ TEST_P(Matrix, WinogradTakesAnyEpilogueAndWidensNarrowImages) {
   EXPECT_GE(taken, 3);
 }
 
-TEST_P(Matrix, PlanarConv) { EXPECT_GE(check_random_convs(prepare_planar_conv, 90), 30); }
+TEST_P(Matrix, PlanarConv) { EXPECT_EQ(check_random_convs(prepare_planar_conv, 90), 90); }
 
 TEST_P(Matrix, PlanarConvCutsLongRowsTallPlanesAndManyChannels) {
   for (const Pair stride : {Pair{1, 1}, Pair{3, 2}}) {
