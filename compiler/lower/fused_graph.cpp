@@ -34,6 +34,13 @@ std::optional<NodeId> FusedGraph::sole_reader(NodeId id) const {
   return readers_[id].front();
 }
 
+std::optional<NodeId> FusedGraph::sole_outside_reader(NodeId id) const {
+  const auto is_outside = [&](NodeId reader) { return kernel_of(reader) != kernel_of(id); };
+  if (outlives_iteration(id) || std::ranges::count_if(readers_[id], is_outside) != 1)
+    return std::nullopt;
+  return *std::ranges::find_if(readers_[id], is_outside);
+}
+
 std::vector<NodeId> FusedGraph::operands(NodeId kernel) const {
   std::vector<NodeId> operands;
   std::set<NodeId> seen;

@@ -26,6 +26,8 @@ class FusedGraph {
   [[nodiscard]] bool lies_in_state(NodeId id) const { return overwrites_.lies_in_state(id); }
   /// The one op that reads `id`, if it reads it once and `id` is neither an output nor an update.
   [[nodiscard]] std::optional<NodeId> sole_reader(NodeId id) const;
+  /// The same, but the other ops of its own kernel do not count.
+  [[nodiscard]] std::optional<NodeId> sole_outside_reader(NodeId id) const;
 
   [[nodiscard]] NodeId kernel_of(NodeId id) const {
     return graph_[id].schedule.fused_into.value_or(id);

@@ -11,7 +11,7 @@ namespace {
 
 /// Has the region store `id` in the join that it is an inner value of, if there is one.
 std::optional<TensorRef> store_in_join(StepBuilder& builder, Region& region, NodeId id) {
-  const std::optional<NodeId> reader = builder.fused().sole_reader(id);
+  const std::optional<NodeId> reader = builder.fused().sole_outside_reader(id);
   if (!builder.node(id).schedule.is_inner() || !reader) return std::nullopt;
   const Node& join = builder.node(*reader);
   if (!is_kind(join, OpTraits::Kind::join)) return std::nullopt;

@@ -44,12 +44,13 @@ TensorRef lower_conv_on_planes(StepBuilder& builder, const Node& node, TensorRef
 bool is_quicker_along_rows(const StepBuilder& builder, const Node& node, const Convolution& op) {
   const std::optional<std::int64_t> shortest_row = builder.target().shortest_convolved_row;
   if (!shortest_row || node.type.shape.back() < *shortest_row) return false;
+  const TensorRef x = builder.stored(node.inputs[0]);
   // Across the channels, a vector can hold several groups that have one filter each, or four.
   const std::int64_t filters = node.type.shape[1] / op.groups;
   const bool wastes_lanes = op.groups == 1 ? filters <= 4 : filters == 2 || filters == 3;
-  if (wastes_lanes && element_count(op.window.size) > 1 && op.window.stride.back() <= 2)
-    return true;
-  const TensorRef x = builder.stored(node.inputs[0]);
+  const std::int64_t taps = element_count(op.window.size);
+  const bool repays_reorder = taps > 1 && taps * x.shape[1] / op.groups >= 48;
+  if (wastes_lanes && repays_reorder && op.window.stride.back() <= 2) return true;
   // In 16 bits, many filters go to a library that may have instructions for them.
   if (is_narrow(x.dtype) && filters > 8) return false;
   // Copying the rows must cost less than the reorders, so they must be long and have no stride.

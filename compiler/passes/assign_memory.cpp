@@ -11,6 +11,9 @@ namespace benchc {
 namespace {
 
 constexpr std::size_t forever = std::numeric_limits<std::size_t>::max();
+/// A kernel with a larger result fills a GPU by itself.
+constexpr std::int64_t largest_kept_apart = std::int64_t{1} << 20;
+constexpr std::int64_t most_bytes_kept_apart = std::int64_t{16} << 20;
 
 bool has_own_place(const BufferNeed& need) {
   return need.persistent || need.transferred || need.guarded;
@@ -43,8 +46,13 @@ bool is_same_elements(const TensorRef& input, const TensorRef& output) {
 
 class MemoryAssigner {
  public:
-  MemoryAssigner(Plan& plan, const std::vector<BufferNeed>& needs, HostMemory host_memory)
-      : plan_(plan), needs_(needs), last_use_(find_last_uses(plan, needs)), live_(needs.size()) {
+  MemoryAssigner(Plan& plan, const std::vector<BufferNeed>& needs, HostMemory host_memory,
+                 bool for_branches)
+      : plan_(plan),
+        needs_(needs),
+        last_use_(find_last_uses(plan, needs)),
+        live_(needs.size()),
+        room_for_branches_(for_branches ? most_bytes_kept_apart : 0) {
     std::map<std::pair<Device, bool>, std::uint32_t> arenas;
     const auto arena_key = [&](const BufferNeed& need) {
       return std::pair{need.device, need.transferred && need.device.is_cpu() &&
@@ -138,6 +146,10 @@ class MemoryAssigner {
   void release_if_dead(BufferId id) {
     if (!live_[id] || last_use_[id] != time_) return;
     live_[id] = false;
+    if (padded_bytes(id) <= std::min(room_for_branches_, largest_kept_apart)) {
+      room_for_branches_ -= padded_bytes(id);
+      return;
+    }
     space_of(id).give_back(plan_.buffers[id].offset, padded_bytes(id));
   }
 
@@ -145,14 +157,16 @@ class MemoryAssigner {
   const std::vector<BufferNeed>& needs_;
   std::vector<std::size_t> last_use_;
   std::vector<bool> live_;
+  std::int64_t room_for_branches_;
   std::vector<FreeSpace> spaces_;
   std::size_t time_ = 0;
 };
 
 }  // namespace
 
-void assign_memory(Plan& plan, const std::vector<BufferNeed>& needs, HostMemory host_memory) {
-  MemoryAssigner(plan, needs, host_memory).assign();
+void assign_memory(Plan& plan, const std::vector<BufferNeed>& needs, HostMemory host_memory,
+                   bool for_branches) {
+  MemoryAssigner(plan, needs, host_memory, for_branches).assign();
 }
 
 }  // namespace benchc

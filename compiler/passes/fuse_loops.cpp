@@ -49,12 +49,17 @@ class LoopFuser {
 
   /// A loop whose results are only the inputs of one join runs in that join's step.
   void write_into_joins() {
+    towards_joins_ = true;
+    fuse_neighbours();
+    towards_joins_ = false;
     for (NodeId kernel = 0; kernel < graph_.size(); ++kernel) {
       if (!spaces_[kernel] || traits_of(graph_[kernel]).reshapes) continue;
       const std::optional<NodeId> join = graph_.sole_reading_kernel(kernel);
       if (!join || !is_kind(graph_[*join], OpTraits::Kind::join)) continue;
       const std::vector<NodeId> stores = graph_.stores(kernel);
-      const auto is_read_once = [&](NodeId id) { return graph_.sole_reader(id).has_value(); };
+      const auto is_read_once = [&](NodeId id) {
+        return graph_.sole_outside_reader(id).has_value();
+      };
       if (!std::ranges::all_of(stores, is_read_once) || !graph_.can_delay(kernel, *join)) continue;
       for (const NodeId id : stores) graph_.schedule(id).result = std::nullopt;
     }
@@ -122,10 +127,25 @@ class LoopFuser {
     return bytes(graph_.operands(kernel)) <= bytes(graph_.stores(kernel));
   }
 
+  /// Whether only one join needs what the two loops give, as in `concat([mean(x), 2 * mean(x)])`.
+  [[nodiscard]] bool end_in_one_join(NodeId kernel, NodeId later) const {
+    const std::optional<NodeId> join = graph_.sole_reading_kernel(later);
+    if (!join || !is_kind(graph_[*join], OpTraits::Kind::join)) return false;
+    const auto stays_within = [&](NodeId reader) {
+      const NodeId other = graph_.kernel_of(reader);
+      return other == kernel || other == later || other == *join;
+    };
+    return std::ranges::all_of(graph_.stores(kernel), [&](NodeId id) {
+      return !graph_.is_output(id) && !graph_.lies_in_state(id) &&
+             std::ranges::all_of(graph_.readers(id), stays_within);
+    });
+  }
+
   [[nodiscard]] bool may_share_a_step(NodeId kernel, NodeId later) const {
     const Schedule& first = graph_[kernel].schedule;
     const Schedule& second = graph_[later].schedule;
     if (within_ops_) return first.origin == second.origin && first.in_setup == second.in_setup;
+    if (towards_joins_ && !end_in_one_join(kernel, later)) return false;
     const auto& derivation = graph_[kernel].derivation;
     if (within_derivations_ && (!derivation || derivation != graph_[later].derivation))
       return false;
@@ -173,6 +193,7 @@ class LoopFuser {
   FusedGraph& graph_;
   /// Only the last op of each loop has one.
   std::vector<std::optional<LoopSpace>> spaces_;
+  bool towards_joins_ = false;
   bool within_ops_ = false;
   bool within_derivations_ = false;
 };

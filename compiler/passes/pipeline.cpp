@@ -79,7 +79,7 @@ Plan make_plan(const Graph& graph, const PlanSettings& settings) {
   }
 
   const std::vector<BufferNeed> needs = lower_to_steps(plan, std::move(scheduled), settings.mode);
-  assign_memory(plan, needs, settings.host_memory);
+  assign_memory(plan, needs, settings.host_memory, settings.graph && settings.autotune);
   order_devices(plan);
 
   std::set<Device> devices;

@@ -90,6 +90,13 @@ struct CandidateFilter {
   }
 };
 
+/// Memory that a launch reads or writes, from `begin` up to `end`.
+struct MemoryUse {
+  std::uintptr_t begin = 0;
+  std::uintptr_t end = 0;
+  bool writes = false;
+};
+
 /// A prepared kernel or captured graph, bound to its operands.
 class Launch {
  public:
@@ -98,6 +105,8 @@ class Launch {
   virtual void enqueue() = 0;
 
   LaunchInfo info;
+  /// It is all that the launch shares with others. If it is empty, that could be anything.
+  std::vector<MemoryUse> uses;
 };
 
 /// A point in a device's queue. It can be placed again and again; the latest placing counts, and
@@ -159,8 +168,15 @@ class Backend {
   /// Records what `enqueue_all` queues here, each launch having run before, as one launch.
   [[nodiscard]] virtual std::unique_ptr<Launch> capture(const std::function<void()>& enqueue_all,
                                                         SetupCosts& costs) = 0;
+  /// Takes the graph that was captured of these launches, and may give a quicker one in which those
+  /// that share no memory run side by side. It runs both.
+  [[nodiscard]] virtual std::unique_ptr<Launch> try_branches(std::unique_ptr<Launch> chain,
+                                                             std::span<Launch* const> /*launches*/,
+                                                             SetupCosts& /*costs*/) {
+    return chain;
+  }
 
-  /// For waiting, which is cheaper where it need not keep the time.
+  /// Use it for waiting, which is cheaper where it need not keep the time.
   [[nodiscard]] virtual std::unique_ptr<Marker> make_marker() = 0;
   [[nodiscard]] virtual std::unique_ptr<Marker> make_timed_marker() { return make_marker(); }
   /// Holds this GPU's later work, but not the host, until another GPU reaches `marker`.

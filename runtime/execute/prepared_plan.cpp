@@ -99,6 +99,11 @@ void PreparedPlan::capture(SetupCosts& costs) {
       for (Launch* launch : stage.launches) launch->enqueue();
     };
     stage.graph = devices_[stage.device].capture(enqueue_all, costs);
+    // Trying it out runs it, which does no harm only if it is a whole iteration.
+    if (stages_.size() == 1) {
+      stage.graph =
+          devices_[stage.device].try_branches(std::move(stage.graph), stage.launches, costs);
+    }
     stage.launches = {stage.graph.get()};
   }
 }

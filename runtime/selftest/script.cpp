@@ -380,6 +380,13 @@ bench graph {
   z = softmax(linear(reshape(x, [1, -1]), w))
 }
 
+bench graph_with_branches {
+  plan { graph = true, autotune = true }
+  tensor x: dtype[16, 32]
+  weight a, b: dtype[32, 32]
+  y = softmax(x @ a) + cumsum(x @ b, 1)
+}
+
 bench measuring {
   time { sync = "each", cache = "cold", inputs = "fresh" }
   tensor x: dtype[16, 16]

@@ -3,6 +3,7 @@
 #include "runtime/cuda/device/event.h"
 #include "runtime/cuda/device/queue_hold.h"
 #include "runtime/cuda/device/queued_launch.h"
+#include "runtime/cuda/kernels/choose.h"
 #include "runtime/cuda/kernels/prepare.h"
 #include "runtime/cuda/libraries/nvml.h"
 
@@ -13,6 +14,17 @@
 
 namespace benchc::cuda {
 namespace {
+
+void add_uses(const std::vector<TensorRef>& tensors, const std::vector<Address>& addresses,
+              bool writes, std::vector<MemoryUse>& uses) {
+  for (std::size_t at = 0; at < tensors.size(); ++at) {
+    const auto begin = reinterpret_cast<std::uintptr_t>(addresses[at]);
+    const TensorRef& tensor = tensors[at];
+    const std::int64_t bytes = bytes_holding(tensor.dtype, tensor.offset + extent(tensor)) -
+                               byte_offset(tensor.dtype, tensor.offset);
+    uses.push_back({begin, begin + bytes, writes});
+  }
+}
 
 std::unique_ptr<Launch> prepare_any(const Request& request) {
   const Kernel& kernel = request.kernel;
@@ -80,7 +92,13 @@ class CudaBackend final : public Backend {
                                   const CandidateFilter& filter) override {
     context_.make_current();
     try {
-      return prepare_any({context_, kernel, operands, costs, filter});
+      std::unique_ptr<Launch> launch = prepare_any({context_, kernel, operands, costs, filter});
+      std::vector<MemoryUse> uses = context_.take_workspace_uses();
+      add_uses(kernel.inputs, operands.inputs, false, uses);
+      add_uses(kernel.outputs, operands.outputs, true, uses);
+      // A user's kernel may have global variables.
+      if (!std::holds_alternative<OwnKernel>(kernel.operation)) launch->uses = std::move(uses);
+      return launch;
     } catch (const DeviceError& error) {
       if (error.kind() != DeviceError::Kind::lost) context_.throw_if_lost();
       throw;
@@ -91,6 +109,16 @@ class CudaBackend final : public Backend {
                                   SetupCosts& costs) override {
     const CostTimer timer(costs.capture);
     return capture_graph(context_, enqueue_all);
+  }
+
+  std::unique_ptr<Launch> try_branches(std::unique_ptr<Launch> chain,
+                                       std::span<Launch* const> launches,
+                                       SetupCosts& costs) override {
+    if (!context_.options.autotune) return chain;
+    const CostTimer timer(costs.tune);
+    std::unique_ptr<Launch> branches = capture_branches(context_, launches);
+    return branches ? quicker_of(context_, std::move(chain), std::move(branches))
+                    : std::move(chain);
   }
 
   std::unique_ptr<Marker> make_marker() override {

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <mutex>
+#include <utility>
 
 #include "runtime/cuda/device/queue_hold.h"
 #include "runtime/cuda/libraries/nvrtc.h"
@@ -104,17 +105,31 @@ Allocation Context::allocate_pinned(std::int64_t bytes) const {
 
 Allocation Context::workspace(std::int64_t bytes) {
   if (bytes == 0) return nullptr;
+  constexpr std::int64_t small = std::int64_t{64} << 20;
+  WorkspacePool& pool = pools_.at(bytes <= small ? current_pool_ : 0);
+  pool.was_asked = true;
   // A small need must not keep alive the gigabytes of a candidate that is about to lose.
-  const std::int64_t most = std::max(4 * bytes, std::int64_t{64} << 20);
-  const auto end = workspaces_.upper_bound(most);
-  for (auto entry = workspaces_.lower_bound(bytes); entry != end; ++entry) {
+  const std::int64_t most = std::max(4 * bytes, small);
+  const auto end = pool.by_size.upper_bound(most);
+  for (auto entry = pool.by_size.lower_bound(bytes); entry != end; ++entry) {
     if (Allocation shared = entry->second.lock()) return shared;
   }
   constexpr std::int64_t granule = 1 << 20;
   const std::int64_t size = round_up(bytes, granule);
   Allocation fresh = allocate(size);
-  workspaces_[size] = fresh;
+  pool.by_size[size] = fresh;
   return fresh;
+}
+
+std::vector<MemoryUse> Context::take_workspace_uses() {
+  std::vector<MemoryUse> uses;
+  for (WorkspacePool& pool : pools_) {
+    // The pool's own address stands for all of its memory.
+    const auto token = reinterpret_cast<std::uintptr_t>(&pool);
+    if (std::exchange(pool.was_asked, false)) uses.push_back({token, token + 1, true});
+  }
+  if (options.autotune && !uses.empty()) current_pool_ = (current_pool_ + 1) % pools_.size();
+  return uses;
 }
 
 void Context::set_bytes(Address first, std::int64_t bytes, unsigned char value) const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <map>
 #include <memory>
 #include <string>
@@ -38,9 +39,12 @@ class Context {
 
   [[nodiscard]] Allocation allocate(std::int64_t bytes) const;
   [[nodiscard]] Allocation allocate_pinned(std::int64_t bytes) const;
-  /// Scratch memory of at least this size, or null for none. Launches share it, since they run in
+  /// Scratch memory of at least this size, or null for none. Launches that share it must run in
   /// turn.
   [[nodiscard]] Allocation workspace(std::int64_t bytes);
+  /// Tells which pools of scratch memory were asked since the last call. Under `autotune` the next
+  /// kernel then gets another pool, so that neighbours can run side by side.
+  [[nodiscard]] std::vector<MemoryUse> take_workspace_uses();
   void set_bytes(Address first, std::int64_t bytes, unsigned char value) const;
   /// Follows the queued work, and is done on return.
   void read(Address source, std::span<std::byte> destination) const;
@@ -75,7 +79,13 @@ class Context {
   CUcontext primary_;
   Owned<CUstream> stream_;
   std::map<std::string, LoadedFunction> functions_;
-  std::map<std::int64_t, std::weak_ptr<std::byte>> workspaces_;
+
+  struct WorkspacePool {
+    std::map<std::int64_t, std::weak_ptr<std::byte>> by_size;
+    bool was_asked = false;
+  };
+  std::array<WorkspacePool, 3> pools_;
+  std::size_t current_pool_ = 0;
 };
 
 }  // namespace benchc::cuda

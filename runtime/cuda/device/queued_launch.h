@@ -15,4 +15,8 @@ std::unique_ptr<Launch> make_launch(const Context& context, LaunchInfo info,
 /// Backend::capture.
 std::unique_ptr<Launch> capture_graph(Context& context, const std::function<void()>& enqueue_all);
 
+/// Makes a graph in which launches wait only for those that they share memory with. It gives null
+/// if that is a chain anyway.
+std::unique_ptr<Launch> capture_branches(Context& context, std::span<Launch* const> launches);
+
 }  // namespace benchc::cuda

@@ -56,4 +56,15 @@ std::unique_ptr<Launch> choose_launch(const Request& request,
       .choose(groups, refusal);
 }
 
+std::unique_ptr<Launch> quicker_of(Context& context, std::unique_ptr<Launch> first,
+                                   std::unique_ptr<Launch> second) {
+  constexpr int rounds = 7;
+  int wins = 0;
+  for (int round = 0; round < rounds; ++round) {
+    const double to_beat = time_once(context, *first);
+    wins += time_once(context, *second) < to_beat ? 1 : 0;
+  }
+  return std::move(2 * wins > rounds ? second : first);
+}
+
 }  // namespace benchc::cuda

@@ -15,4 +15,8 @@ std::unique_ptr<Launch> choose_launch(const Request& request,
                                       const std::vector<CandidateGroup>& groups,
                                       const std::string& refusal);
 
+/// Times two graphs by turns. The first wins a tie.
+std::unique_ptr<Launch> quicker_of(Context& context, std::unique_ptr<Launch> first,
+                                   std::unique_ptr<Launch> second);
+
 }  // namespace benchc::cuda

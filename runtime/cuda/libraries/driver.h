@@ -56,6 +56,8 @@ struct Driver {
   BENCHC_IMPORT(cuStreamBeginCapture);
   BENCHC_IMPORT(cuStreamEndCapture);
 
+  BENCHC_IMPORT(cuGraphCreate);
+  BENCHC_IMPORT(cuGraphAddChildGraphNode);
   BENCHC_IMPORT(cuGraphGetNodes);
   BENCHC_IMPORT(cuGraphInstantiateWithFlags);
   BENCHC_IMPORT(cuGraphUpload);
