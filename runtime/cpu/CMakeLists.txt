@@ -18,6 +18,11 @@ target_include_directories(benchc_cpu SYSTEM PRIVATE
   ${DNNL_INCLUDE_DIR} ${HWLOC_INCLUDE_DIR} ${SLEEF_INCLUDE_DIR})
 # Unoptimised SIMD wrappers are far too slow even for tests.
 target_compile_options(benchc_cpu PRIVATE -O2)
+if(BENCHC_SANITIZE)
+  # UBSan's checks in every inlined vector operation take far too long to compile. ASan's remain.
+  file(GLOB simd_sources simd/*.cpp)
+  set_source_files_properties(${simd_sources} PROPERTIES COMPILE_OPTIONS "-O1;-g0;-fno-sanitize=undefined")
+endif()
 
 # OpenBLAS is one more candidate for a product. Only its OpenMP build shares our pool of threads.
 find_path(OPENBLAS_INCLUDE_DIR openblas_config.h PATH_SUFFIXES openblas-openmp openblas)
