@@ -149,11 +149,13 @@ Value Interpreter::call_method(const dsl::Call& call) {
   if (member != nullptr ? !member->is_method() : op == nullptr) {
     throw ScriptMistake(explain_member(owner, call.function, true, scopes_));
   }
-  std::vector<Value> arguments =
-      call.arguments.size() > 2 && takes_loose_sizes(call.function)
-          ? std::vector{owner, gather_arguments(call, std::span(call.arguments).subspan(1))}
-          : untraced(
-                match_arguments(call, op != nullptr ? op->parameters : member->parameters, &owner));
+  std::vector<Value> arguments{owner};
+  if (call.arguments.size() > 2 && takes_loose_sizes(call.function)) {
+    arguments.push_back(gather_arguments(call, std::span(call.arguments).subspan(1)));
+  } else {
+    arguments = untraced(
+        match_arguments(call, op != nullptr ? op->parameters : member->parameters, &owner));
+  }
   if (op == nullptr) return use_member(*member, arguments);
   // In PyTorch's `x.where(condition, y)`, the tensor comes before its condition.
   if (op->name == "where" && tensor != nullptr &&

@@ -11,7 +11,6 @@ set(folder ${CMAKE_CURRENT_BINARY_DIR}/lib)
 benchc_sources(sources .)
 add_library(fake_cuda SHARED ${sources})
 benchc_join_folders(fake_cuda)
-benchc_join_folders(fake_cuda)
 set_target_properties(fake_cuda PROPERTIES
   LIBRARY_OUTPUT_DIRECTORY ${folder} LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 target_include_directories(fake_cuda PRIVATE ${PROJECT_SOURCE_DIR})
@@ -20,7 +19,7 @@ target_include_directories(fake_cuda SYSTEM
 target_link_libraries(fake_cuda PRIVATE fmt::fmt ${FAKE_CUDA_FIBERS} ${CMAKE_DL_LIBS})
 # Sanitizers cannot follow its fibers or its protected memory.
 target_compile_options(fake_cuda PRIVATE -fno-sanitize=all -fno-semantic-interposition)
-target_link_options(fake_cuda PRIVATE
+target_link_options(fake_cuda PRIVATE -fno-sanitize=all
   LINKER:-z,nodelete LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 
 # Tests spend their time in these, whatever the build type.
