@@ -80,6 +80,17 @@ void find_windows(Places& places) {
 
 void find_no_windows(Places& /*places*/) {}
 
+template <std::int64_t bytes>
+void gather_one_by_one(const Places& places, const std::byte* source, const std::byte* outside,
+                       std::byte* destination) {
+  const std::int64_t count = places.count;
+#pragma GCC unroll 4
+  for (std::int64_t at = 0; at < count; ++at) {
+    const std::int64_t offset = places.offsets[at];
+    std::memcpy(destination + at * bytes, offset < 0 ? outside : source + offset * bytes, bytes);
+  }
+}
+
 /// Elements of 32 bits pass through lanes of f32 unchanged.
 void gather_words(const Places& places, const std::byte* source, const std::byte* outside,
                   std::byte* destination) {
@@ -98,6 +109,8 @@ void gather_words(const Places& places, const std::byte* source, const std::byte
     take(at, last);
     return;
   }
+  // Before AVX-512, most cores take longer over a gather than over its loads.
+  if (HWY_TARGET != HWY_AVX3) return gather_one_by_one<4>(places, source, outside, destination);
   std::int32_t filler = 0;
   std::memcpy(&filler, outside, sizeof filler);
   for_each_vector<float>(0, places.count, [&](auto at) BENCHC_SIMD_LAMBDA {
@@ -107,17 +120,6 @@ void gather_words(const Places& places, const std::byte* source, const std::byte
                             hn::GatherIndex(d, words, hn::Max(offsets, hn::Zero(di)))),
              elements<float>(destination));
   });
-}
-
-template <std::int64_t bytes>
-void gather_one_by_one(const Places& places, const std::byte* source, const std::byte* outside,
-                       std::byte* destination) {
-  const std::int64_t count = places.count;
-#pragma GCC unroll 4
-  for (std::int64_t at = 0; at < count; ++at) {
-    const std::int64_t offset = places.offsets[at];
-    std::memcpy(destination + at * bytes, offset < 0 ? outside : source + offset * bytes, bytes);
-  }
 }
 
 }  // namespace

@@ -25,7 +25,7 @@ void apply_to_bools(Extent extent, const Plane& output, const BlockOperands& ope
       for (std::size_t at = 0; at < arity; ++at) {
         from[at] = reinterpret_cast<const Bool*>(operands[at]->from(row, first, 1).data);
         if (operands[at]->column_stride != 0) continue;
-        std::fill_n(repeated[at].data(), count, *from[at]);
+        if (first == 0) std::fill_n(repeated[at].data(), count, *from[at]);
         from[at] = repeated[at].data();
       }
       auto* const to = reinterpret_cast<Bool*>(output.from(row, first, 1).data);
