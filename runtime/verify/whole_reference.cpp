@@ -1,9 +1,11 @@
 #include "runtime/verify/whole_reference.h"
 
 #include <fmt/format.h>
+#include <sys/mman.h>
 
 #include <algorithm>
 #include <map>
+#include <memory>
 #include <stdexcept>
 
 #include "compiler/ops/composite.h"
@@ -119,7 +121,16 @@ Estimates room_for(const Node& node) {
     throw std::runtime_error(fmt::format(
         "the host has too little memory to check every element of {}; use smaller tensors",
         to_string(node.type)));
-  return Estimates(element_count(node.type.shape));
+  Estimates room;
+  room.reserve(element_count(node.type.shape));
+  // Faults on small pages would take a third of a large check's time.
+  constexpr std::size_t page = 4096;
+  void* first = room.data();
+  if (std::size_t size = room.capacity() * sizeof(Estimate);
+      std::align(page, page, first, size) != nullptr)
+    madvise(first, size / page * page, MADV_HUGEPAGE);
+  room.resize(element_count(node.type.shape));
+  return room;
 }
 
 bool may_be_approximated(const Node& node) {
