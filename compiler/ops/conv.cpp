@@ -44,7 +44,7 @@ TensorRef lower_conv_on_planes(StepBuilder& builder, const Node& node, TensorRef
 bool is_quicker_along_rows(const StepBuilder& builder, const Node& node, const Convolution& op) {
   const std::optional<std::int64_t> shortest_row = builder.target().shortest_convolved_row;
   if (!shortest_row || node.type.shape.back() < *shortest_row) return false;
-  const TensorRef x = builder.stored(node.inputs[0]);
+  const TensorRef& x = builder.stored(node.inputs[0]);
   // Across the channels, a vector can hold several groups that have one filter each, or four.
   const std::int64_t filters = node.type.shape[1] / op.groups;
   const bool wastes_lanes = op.groups == 1 ? filters <= 4 : filters == 2 || filters == 3;
