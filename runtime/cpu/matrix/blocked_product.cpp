@@ -1,6 +1,7 @@
 #include "runtime/cpu/matrix/blocked_product.h"
 
 #include <limits>
+#include <numeric>
 
 #include "runtime/cpu/machine/threads.h"
 #include "runtime/cpu/machine/topology.h"
@@ -10,9 +11,17 @@ namespace benchc::cpu {
 namespace {
 
 /// Rows that pass every panel of a block before the next rows start.
-constexpr std::int64_t chunk_rows = 48;
+constexpr std::int64_t chunk_rows = 96;
+
+/// A block of the right matrix that is larger comes from the last-level cache for each chunk.
+std::int64_t most_resident_bytes() { return cache_sizes().core_bytes / 2; }
 
 }  // namespace
+
+bool are_better_copied(std::int64_t row_bytes, std::int64_t columns) {
+  const bool has_low_tiles = product_functions(DType::f32).tile_rows <= 4;
+  return row_bytes % (has_low_tiles ? 8192 : 4096) == 0 && columns >= 64;
+}
 
 BlockedProduct::BlockedProduct(const Kernel& kernel, const Operands& operands, ProductForm form,
                                const ProductLoad& load, Workspace& workspace,
@@ -23,7 +32,7 @@ BlockedProduct::BlockedProduct(const Kernel& kernel, const Operands& operands, P
       sum_bytes_(size_of(types_.accumulator)),
       result_bytes_(size_of(types_.result)),
       functions_(product_functions(types_.accumulator)),
-      packer_(types_.operand, types_.accumulator),
+      packer_(types_.operand, types_.accumulator, form_.depthwise),
       widen_(block_copy(types_.operand, types_.accumulator)),
       output_{operands.output(), kernel.output().shape[channel_dim_of(kernel)]},
       threads_(context.options.threads),
@@ -50,7 +59,7 @@ BlockedProduct::BlockedProduct(const Kernel& kernel, const Operands& operands, P
 }
 
 void BlockedProduct::cut_depth() {
-  const std::int64_t most = (cache_sizes().core_bytes >= (1 << 20) ? 2048 : 1024) / sum_bytes_;
+  const std::int64_t most = (cache_sizes().core_bytes >= (1 << 19) ? 2048 : 1024) / sum_bytes_;
   const std::int64_t runs = std::ssize(form_.run_offsets);
   const std::int64_t length = std::min(even_part(form_.run_length, most, 16), form_.run_length);
   const std::int64_t together = length < form_.run_length ? 1 : even_part(runs, most / length);
@@ -69,34 +78,42 @@ void BlockedProduct::cut_depth() {
 /// Tries each width of task, with a few heights, and keeps the one that should finish first.
 void BlockedProduct::cut_tasks(const ProductLoad& load) {
   const auto depth = static_cast<double>(std::ssize(form_.run_offsets) * form_.run_length);
+  const std::int64_t column_bytes = blocks_.front().size() * sum_bytes_;
   const auto cycles = [&](Extent extent) {
     const auto rows = static_cast<double>(extent.rows);
     const auto vectors = static_cast<double>(divide_up(extent.columns, functions_.lanes));
     const auto columns = static_cast<double>(extent.columns);
+    const bool stays = extent.columns * column_bytes <= most_resident_bytes();
+    const auto returns = static_cast<double>(stays ? 0 : (extent.rows - 1) / chunk_rows);
     return 200 +
            (depth + 4) * rows * vectors * (form_.depthwise && form_.run_length == 1 ? 1 : 0.5) +
-           depth * (rows * load.left_cycles + columns * load.right_cycles);
+           depth * (rows * load.left_cycles +
+                    columns * (load.right_cycles + returns * cycles_in_place));
   };
   threads_ = useful_threads(static_cast<double>(load.count) * cycles(load.extent), threads_);
 
-  const std::int64_t panel = functions_.panel_columns;
-  const std::int64_t fitting = cache_sizes().core_bytes / 2 / (blocks_.front().size() * sum_bytes_);
-  const std::int64_t widest =
-      std::min(std::clamp<std::int64_t>(fitting, panel, 512), round_up(load.extent.columns, panel));
+  // Two threads must not write to the same cache lines.
+  const std::int64_t unit = std::lcm(packer_.panel_columns(), cache_line_bytes / sum_bytes_);
+  const std::int64_t room =
+      std::max(cache_sizes().last_level_bytes / 2 / threads_, most_resident_bytes());
+  const std::int64_t widest = round_up(
+      std::clamp<std::int64_t>(std::min(room / column_bytes, load.extent.columns), 1, 512), unit);
   // Narrow dtypes keep a task's sums in a buffer.
   const std::int64_t tallest = std::min<std::int64_t>(
       load.most_task_rows, result_bytes_ == sum_bytes_ ? load.most_task_rows : 1056);
   const std::int64_t units = divide_up(load.extent.rows, load.row_unit);
   const std::int64_t fewest = divide_up(units, std::max<std::int64_t>(tallest / load.row_unit, 1));
+  // Cores are never equally fast, so some wait for a part of the last task.
+  const double waiting = threads_ > 1 ? 0.25 : 0;
 
   double least = std::numeric_limits<double>::infinity();
   std::int64_t chosen_count = 1;
-  for (std::int64_t columns = panel; columns <= widest; columns += panel) {
-    for (std::int64_t parts = fewest; parts <= std::min(units, fewest + 2 * threads_); ++parts) {
+  for (std::int64_t columns = unit; columns <= widest; columns += unit) {
+    for (std::int64_t parts = fewest; parts <= std::min(units, fewest + 12 * threads_); ++parts) {
       const std::int64_t rows = std::min(divide_up(units, parts) * load.row_unit, load.extent.rows);
       const std::int64_t count =
           load.count * divide_up(load.extent.rows, rows) * divide_up(load.extent.columns, columns);
-      const double total = static_cast<double>(divide_up(count, threads_)) *
+      const double total = (static_cast<double>(divide_up(count, threads_)) + waiting) *
                            cycles({rows, std::min(columns, load.extent.columns)});
       if (total >= least) continue;
       least = total;
@@ -179,13 +196,19 @@ void BlockedProduct::run_rows(const ProductTask& task, const DepthBlock& block, 
   if (last) product.relu_ceiling = relu_ceiling_;
 
   const bool reads_stored_panels = task.packed && stored_bytes_ == sum_bytes_;
-  if (reads_stored_panels && !last && top + rows == task.extent.rows) {
+  const bool stays = block.size() * task.extent.columns * sum_bytes_ <= most_resident_bytes();
+  const auto first_panel = [&](const Plane& panel, const DepthBlock& of) {
+    return std::span(panel.data,
+                     static_cast<std::size_t>(of.size() * panel.row_stride * sum_bytes_));
+  };
+  if (top + rows < task.extent.rows) {
+    if (!stays) product.upcoming = first_panel(right.first, block);
+  } else if (reads_stored_panels && !last) {
     const DepthBlock& next = (&block)[1];
-    product.upcoming = {
-        task.packed->panel_at(next.first, 0).data,
-        static_cast<std::size_t>(next.size() * right.first.row_stride * sum_bytes_)};
+    product.upcoming = first_panel(task.packed->panel_at(next.first, 0), next);
   }
-  multiply_panels(functions_, product, right, {form_.depthwise, reads_stored_panels && top == 0});
+  multiply_panels(functions_, product, right,
+                  {form_.depthwise, !stays || (reads_stored_panels && top == 0)});
   if (last) epilogue_->run(product.extent, product.output, task.row + top, task.column, thread);
 }
 

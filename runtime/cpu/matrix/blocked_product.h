@@ -20,6 +20,12 @@ struct ProductForm {
   bool depthwise = false;
 };
 
+/// Rough costs of bringing an element of a factor to a task.
+inline constexpr double cycles_in_place = 0.1;
+inline constexpr double cycles_from_memory = 0.25;
+inline constexpr double cycles_to_copy = 0.4;
+inline constexpr double cycles_to_turn = 0.8;
+
 /// All that there is to compute, to be cut into tasks.
 struct ProductLoad {
   /// Independent products.
@@ -29,9 +35,13 @@ struct ProductLoad {
   std::int64_t row_unit = 1;
   std::int64_t most_task_rows = 4096;
   /// Cycles that a task spends on fetching an element of the left and of the right matrix.
-  double left_cycles = 0.3;
-  double right_cycles = 0.3;
+  double left_cycles = cycles_in_place;
+  double right_cycles = cycles_from_memory;
 };
+
+/// Whether rows so far apart compete for the same cache sets, so that a copy which spreads them out
+/// pays for itself on so many columns.
+bool are_better_copied(std::int64_t row_bytes, std::int64_t columns);
 
 struct ProductTask {
   Extent extent;

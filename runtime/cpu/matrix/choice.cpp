@@ -46,15 +46,16 @@ bool suits_onednn_sgemm(const Kernel& kernel) {
          std::min({shape[1], shape[2], kernel.inputs[0].shape[2]}) >= 1024;
 }
 
-/// The library skips the padding, and has kernels for small groups and for shallow windows, but
-/// adds a residual apart.
+/// The library has kernels for small groups and for shallow windows, but adds a residual apart. It
+/// also skips the padding, which puts it ahead of our kernel only with AVX-512.
 bool suits_onednn_conv(const Kernel& kernel) {
   const auto& conv = std::get<ConvKernel>(kernel.operation);
   if (has_narrow_instructions(kernel.inputs[0].dtype)) return true;
-  if (conv.groups > 1) return !has_thin_groups(kernel);
   const Shape& filters = kernel.inputs[1].shape;
+  const bool has_avx512 = product_functions(DType::f32).lanes == 16;
+  if (conv.groups > 1) return !has_thin_groups(kernel) && (has_avx512 || filters[1] < 16);
   const bool shallow = filters[1] * filters[2] * filters[3] < 64;
-  return (shallow || conv.padding != Pair{0, 0}) && !library_part(kernel).residual;
+  return (shallow || (has_avx512 && conv.padding != Pair{0, 0})) && !library_part(kernel).residual;
 }
 
 /// Whether a sizeable convolution across the channels has filters for at most a quarter of a

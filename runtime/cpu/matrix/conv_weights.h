@@ -10,8 +10,8 @@ namespace benchc::cpu {
 class ConvWeights {
  public:
   /// Packs them now if they are `frozen`. It takes the context's scratch memory, and the inner.
-  ConvWeights(const TensorRef& weights, Address address, std::int64_t groups, bool frozen,
-              const Context& context);
+  ConvWeights(const TensorRef& weights, Address address, std::int64_t groups, bool depthwise,
+              bool frozen, const Context& context);
 
   /// Packs them again, unless they are frozen.
   void refresh() const {

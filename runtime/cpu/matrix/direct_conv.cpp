@@ -81,11 +81,12 @@ ProductForm conv_form(const ConvGeometry& geometry) {
 ProductLoad conv_load(const ConvGeometry& geometry) {
   const std::int64_t strips = divide_up(geometry.output[1], geometry.strip);
   const auto taps = static_cast<double>(geometry.window[0] * geometry.window[1]);
-  return {.count = geometry.images * geometry.groups * strips,
-          .extent = {geometry.output[0] * geometry.strip, geometry.filters / geometry.groups},
-          .row_unit = geometry.strip,
-          .most_task_rows = strips > 1 ? geometry.strip : most_task_pixels,
-          .left_cycles = 0.5 / taps};
+  return {
+      .count = geometry.images * geometry.groups * strips,
+      .extent = {geometry.output[0] * geometry.strip, geometry.filters / geometry.groups},
+      .row_unit = geometry.strip,
+      .most_task_rows = strips > 1 ? geometry.strip : most_task_pixels,
+      .left_cycles = geometry.copies ? cycles_to_copy / taps + cycles_in_place : cycles_in_place};
 }
 
 class DirectConvWork {
@@ -96,7 +97,7 @@ class DirectConvWork {
         stored_bytes_(size_of(kernel.output().dtype)),
         band_bytes_(size_of(arithmetic_dtype(kernel.output().dtype))),
         widen_(block_copy(kernel.output().dtype, arithmetic_dtype(kernel.output().dtype))),
-        weights_(kernel.inputs[1], operands.inputs[1], geometry_.groups,
+        weights_(kernel.inputs[1], operands.inputs[1], geometry_.groups, geometry_.depthwise,
                  geometry_.conv.frozen_weights, context),
         product_(kernel, operands, conv_form(geometry_), conv_load(geometry_), workspace_,
                  context.inner()),
@@ -205,10 +206,8 @@ class DirectConvWork {
                      .packed = weights.part(0, region.filter, {weights.extent.rows, filters}),
                      .row = pixel,
                      .column = filter};
-    // Pixels that are whole pages apart compete for the same cache sets, and a copy spreads them
-    // out.
-    if (geometry_.is_plain_product() && geometry_.row_pitch * band_bytes_ % 4096 == 0 &&
-        filters >= 64) {
+    if (geometry_.is_plain_product() &&
+        are_better_copied(geometry_.row_pitch * band_bytes_, filters)) {
       task.left.row_stride = geometry_.row_pitch;
       task.row_offsets = nullptr;
     }

@@ -6,8 +6,9 @@
 
 namespace benchc::cpu {
 
-PanelPacker::PanelPacker(DType source, DType packed)
+PanelPacker::PanelPacker(DType source, DType packed, bool depthwise)
     : functions_(product_functions(arithmetic_dtype(source))),
+      panel_columns_(depthwise ? functions_.depthwise_columns : functions_.panel_columns),
       source_bytes_(size_of(source)),
       packed_bytes_(size_of(packed)),
       copy_(block_copy(source, packed)),
@@ -20,10 +21,10 @@ std::int64_t PanelPacker::packed_bytes(Extent extent) const {
 
 Panels PanelPacker::lay_out(Extent extent, std::byte* memory) const {
   const std::int64_t row_stride =
-      std::min(functions_.panel_columns, round_up(extent.columns, functions_.lanes));
+      std::min(panel_columns_, round_up(extent.columns, functions_.lanes));
   return {extent,
           {memory, row_stride},
-          functions_.panel_columns,
+          panel_columns_,
           extent.rows * row_stride * packed_bytes_,
           packed_bytes_};
 }
@@ -86,6 +87,7 @@ void multiply_panels(const ProductFunctions& functions, const Product& product, 
                               : functions.grouped)(part);
     }
     if (rest == 0) return;
+    part.following_rows.reset();
 
     part.right.data += panels * right.panel_bytes;
     part.output.data += panels * step;

@@ -32,7 +32,9 @@ struct Panels {
 class PanelPacker {
  public:
   /// The panels are as wide as suits the arithmetic on `source`.
-  PanelPacker(DType source, DType packed);
+  PanelPacker(DType source, DType packed, bool depthwise = false);
+
+  [[nodiscard]] std::int64_t panel_columns() const { return panel_columns_; }
 
   [[nodiscard]] std::int64_t packed_bytes(Extent extent) const;
   /// Panels in `memory` that are yet to be filled.
@@ -44,6 +46,7 @@ class PanelPacker {
 
  private:
   ProductFunctions functions_;
+  std::int64_t panel_columns_;
   std::int64_t source_bytes_;
   std::int64_t packed_bytes_;
   BlockCopy copy_;

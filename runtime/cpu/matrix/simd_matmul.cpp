@@ -1,4 +1,5 @@
 #include "runtime/cpu/machine/threads.h"
+#include "runtime/cpu/machine/topology.h"
 #include "runtime/cpu/matrix/blocked_product.h"
 #include "runtime/cpu/matrix/candidates.h"
 #include "runtime/cpu/matrix/matrices.h"
@@ -11,20 +12,46 @@ struct MatmulPanels {
   bool operator==(const MatmulPanels&) const = default;
 };
 
-ProductLoad matmul_load(const Kernel& kernel) {
-  const Shape& shape = kernel.output().shape;
-  return {.count = shape[0],
-          .extent = {shape[1], shape[2]},
-          .row_unit = product_functions(product_types(kernel).accumulator).tile_rows,
-          .right_cycles = std::get<MatmulKernel>(kernel.operation).frozen_weights ? 0.3 : 0.6};
-}
-
 bool reads_left_in_place(const Kernel& kernel) {
   const TensorRef& left = kernel.inputs[0];
-  if (left.strides[2] != 1 || is_narrow(left.dtype)) return false;
-  // Rows that are whole pages apart compete for the same cache sets. A copy spreads them out, and
-  // pays for itself once it meets enough columns.
-  return left.strides[1] * size_of(left.dtype) % 4096 != 0 || kernel.output().shape[2] < 64;
+  return left.strides[2] == 1 && !is_narrow(left.dtype) &&
+         !are_better_copied(left.strides[1] * size_of(left.dtype), kernel.output().shape[2]);
+}
+
+bool has_frozen_right(const Kernel& kernel) {
+  return std::get<MatmulKernel>(kernel.operation).frozen_weights;
+}
+
+/// Tasks that each pack their own part of the right matrix must be tall, and so are few. If it is
+/// packed before them, they can be many. It must then stay in the cache.
+bool packs_right_first(const Kernel& kernel) {
+  const Shape& shape = kernel.output().shape;
+  const TensorRef& right = kernel.inputs[1];
+  const std::int64_t bytes = right.shape[1] * right.shape[2] * size_of(right.dtype);
+  return (shape[0] == 1 || right.strides[0] == 0) && shape[0] * shape[1] >= 256 &&
+         !is_narrow(right.dtype) && bytes >= 1 << 14 &&
+         bytes <= std::min<std::int64_t>(cache_sizes().last_level_bytes / 4, 8 << 20);
+}
+
+ProductLoad matmul_load(const Kernel& kernel) {
+  const auto cycles_to_pack = [](const TensorRef& factor) {
+    const bool is_far =
+        distinct_elements(factor) * size_of(factor.dtype) > cache_sizes().last_level_bytes / 4;
+    return (factor.strides[2] == 1 ? cycles_to_copy : cycles_to_turn) +
+           (is_far ? 2 * cycles_from_memory : 0);
+  };
+  const Shape& shape = kernel.output().shape;
+  ProductLoad load{.count = shape[0],
+                   .extent = {shape[1], shape[2]},
+                   .row_unit = product_functions(product_types(kernel).accumulator).tile_rows};
+  if (!reads_left_in_place(kernel)) load.left_cycles = cycles_to_pack(kernel.inputs[0]);
+  if (!has_frozen_right(kernel)) {
+    load.right_cycles =
+        packs_right_first(kernel) ? cycles_in_place : cycles_to_pack(kernel.inputs[1]);
+  } else if (is_narrow(kernel.inputs[1].dtype)) {
+    load.right_cycles = cycles_to_copy;
+  }
+  return load;
 }
 
 class MatmulWork {
@@ -33,17 +60,30 @@ class MatmulWork {
       : shape_(kernel.output().shape),
         left_(kernel.inputs[0], operands.inputs[0]),
         right_(kernel.inputs[1], operands.inputs[1]),
-        product_(kernel, operands, {.run_length = kernel.inputs[0].shape[2]}, matmul_load(kernel),
-                 workspace_, context) {
-    workspace_.commit(context.scratch, product_.threads());
+        packer_(kernel.inputs[1].dtype, kernel.inputs[1].dtype),
+        right_extent_{kernel.inputs[1].shape[1], shape_[2]},
+        product_(kernel, operands, {.run_length = right_extent_.rows}, matmul_load(kernel),
+                 workspace_, context.inner()) {
+    workspace_.commit(context.scratch.inner(), product_.threads());
     if (reads_left_in_place(kernel)) {
       row_offsets_ = evenly_spaced(product_.task_extent().rows, left_.first.row_stride);
     }
-    if (std::get<MatmulKernel>(kernel.operation).frozen_weights)
-      pack_weights(kernel.inputs[1], context);
+    const std::int64_t bytes = right_count() * packer_.packed_bytes(right_extent_);
+    if (has_frozen_right(kernel)) {
+      packed_ = context.packings.share(kernel.inputs[1], MatmulPanels{}, [&] {
+        const CostTimer timer(context.costs.pack);
+        packed_ = context.slabs.allocate(bytes);
+        pack_right();
+        return packed_;
+      });
+    } else if (packs_right_first(kernel)) {
+      packed_ = context.scratch.reserve(bytes);
+      packs_in_each_launch_ = true;
+    }
   }
 
   void operator()() const {
+    if (packs_in_each_launch_) pack_right();
     const Extent size = product_.task_extent();
     const std::int64_t row_parts = divide_up(shape_[1], size.rows);
     const std::int64_t column_parts = divide_up(shape_[2], size.columns);
@@ -57,30 +97,33 @@ class MatmulWork {
   }
 
  private:
-  void pack_weights(const TensorRef& weights, const Context& context) {
-    const CostTimer timer(context.costs.pack);
-    const PanelPacker packer(weights.dtype, weights.dtype);
-    const Extent extent{weights.shape[1], weights.shape[2]};
-    const std::int64_t count = right_.batch_stride == 0 ? 1 : shape_[0];
-    const std::int64_t bytes = packer.packed_bytes(extent);
-    const auto panels_in = [&](const Allocation& memory, std::int64_t batch) {
-      return packer.lay_out(extent, memory.get() + batch * bytes);
-    };
-    packed_memory_ = context.packings.share(weights, MatmulPanels{}, [&] {
-      Allocation memory = context.slabs.allocate(count * bytes);
-      const std::int64_t width = panels_in(memory, 0).panel_columns;
-      const std::int64_t panels = divide_up(extent.columns, width);
-      parallel_tasks(product_.threads(), count * panels, [&](std::int64_t number, int) {
-        const std::int64_t column = number % panels * width;
-        const Extent panel{extent.rows, std::min(width, extent.columns - column)};
-        packer.fill(panels_in(memory, number / panels).part(0, column, panel),
-                    right_.from(number / panels, 0, column));
-      });
-      return memory;
-    });
-    for (std::int64_t batch = 0; batch < count; ++batch) {
-      packed_.push_back(panels_in(packed_memory_, batch));
-    }
+  [[nodiscard]] std::int64_t right_count() const {
+    return right_.batch_stride == 0 ? 1 : shape_[0];
+  }
+
+  [[nodiscard]] Panels packed_right(std::int64_t batch) const {
+    const std::int64_t number = right_count() > 1 ? batch : 0;
+    return packer_.lay_out(right_extent_,
+                           packed_.get() + number * packer_.packed_bytes(right_extent_));
+  }
+
+  /// Each piece is a long run of the source, whichever way that lies.
+  void pack_right() const {
+    const std::int64_t panel = packer_.panel_columns();
+    const Extent piece = right_.first.column_stride == 1 ? Extent{64, 32 * panel}
+                                                         : Extent{right_extent_.rows, panel};
+    const std::int64_t down = divide_up(right_extent_.rows, piece.rows);
+    const std::int64_t across = divide_up(right_extent_.columns, piece.columns);
+    parallel_tasks(product_.threads(), right_count() * down * across,
+                   [&](std::int64_t number, int) {
+                     const std::int64_t batch = number / across / down;
+                     const std::int64_t row = number / across % down * piece.rows;
+                     const std::int64_t column = number % across * piece.columns;
+                     const Extent size{std::min(piece.rows, right_extent_.rows - row),
+                                       std::min(piece.columns, right_extent_.columns - column)};
+                     packer_.fill(packed_right(batch).part(row, column, size),
+                                  right_.from(batch, row, column));
+                   });
   }
 
   void run(std::int64_t batch, std::int64_t row, std::int64_t column, int thread) const {
@@ -92,22 +135,23 @@ class MatmulWork {
                      .right = right_.from(batch, 0, column),
                      .row = batch * shape_[1] + row,
                      .column = column};
-    if (!packed_.empty()) {
-      const Panels& all = packed_[packed_.size() > 1 ? batch : 0];
-      task.packed = all.part(0, column, {all.extent.rows, task.extent.columns});
-    }
+    if (packed_)
+      task.packed = packed_right(batch).part(0, column, {right_extent_.rows, task.extent.columns});
     product_.run(task, thread);
   }
 
   Shape shape_;
   Matrices left_;
   Matrices right_;
+  PanelPacker packer_;
+  Extent right_extent_;
   Workspace workspace_;
   BlockedProduct product_;
   /// Empty where the left matrix has to be copied.
   std::vector<std::int64_t> row_offsets_;
-  Allocation packed_memory_;
-  std::vector<Panels> packed_;
+  /// Null where each task packs its own part of the right matrix.
+  Allocation packed_;
+  bool packs_in_each_launch_ = false;
 };
 
 }  // namespace

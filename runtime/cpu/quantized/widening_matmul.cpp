@@ -14,7 +14,7 @@ namespace {
 /// So few rows do not repay storing the widened values.
 constexpr std::int64_t most_rows_in_registers = 3;
 constexpr std::int64_t widened_depth = 256;
-constexpr std::int64_t widened_columns = 128;
+constexpr std::int64_t widened_columns = 192;
 constexpr std::int64_t widened_task_rows = 384;
 constexpr std::int64_t rows_per_pass = 48;
 constexpr std::int64_t f32_bytes = sizeof(float);

@@ -13,9 +13,19 @@ HWY_BEFORE_NAMESPACE();
 namespace benchc::cpu::HWY_NAMESPACE {
 namespace {
 
-/// The sums of a tile fill three quarters of the registers.
-constexpr int panel_vectors = HWY_TARGET == HWY_AVX3 || HWY_TARGET == HWY_NEON ? 4 : 2;
-constexpr int tile_height = 6;
+constexpr bool has_32_registers = HWY_TARGET == HWY_AVX3 || HWY_TARGET == HWY_NEON;
+
+/// The sums of a tile fill three quarters of the registers. With 16 registers, four rows of three
+/// vectors need fewer loads than six rows of two, and their rows compete less for cache sets.
+constexpr int panel_vectors = has_32_registers ? 4 : 3;
+constexpr int depthwise_vectors = has_32_registers ? 4 : 2;
+constexpr int tallest_tile = 6;
+constexpr int tile_height(int vectors) {
+  return has_32_registers || vectors < 3 ? tallest_tile : 4;
+}
+/// The inner loop takes this many terms at once. A core that another thread shares can decode
+/// little more than the loads and the multiplications themselves.
+constexpr int terms_at_once = 4;
 
 /// Adds what `product` asks for to the sums in one column of vectors, and stores them.
 template <class T, int rows, class At>
@@ -40,57 +50,115 @@ HWY_INLINE void finish_sums(const Product& product, std::int64_t top, At at,
   for (int row = 0; row < rows; ++row) at.write(sums[row], row_of<T>(output, top + row));
 }
 
-/// Each step of the inner loop fetches the line at `ahead`, and moves on by `ahead_step` bytes.
+/// `sum += x * y`. With every register of AVX2 in use, GCC would move the sums from one to another,
+/// and load the factors again.
+template <class V>
+HWY_INLINE void add_in_place(V& sum, V x, V y) {
+#if HWY_TARGET == HWY_AVX2
+  // An element of an array as the operand would keep the whole array in memory.
+  auto raw = sum.raw;
+  if constexpr (is_single<V>) {
+    asm volatile("vfmadd231ps %2, %1, %0" : "+x"(raw) : "x"(x.raw), "x"(y.raw));
+  } else {
+    asm volatile("vfmadd231pd %2, %1, %0" : "+x"(raw) : "x"(x.raw), "x"(y.raw));
+  }
+  sum.raw = raw;
+#else
+  sum = hn::MulAdd(x, y, sum);
+#endif
+}
+
+// The sums of a tile are a plain array, because GCC does not keep so large a struct in registers.
+
 template <class T, int rows, int vectors>
-HWY_NOINLINE void multiply_tile(const Product& product, std::int64_t top, const std::byte* ahead,
-                                std::int64_t ahead_step) {
-  const Tag<T> d;
-  Vector<T> sums[vectors][rows];
-  const T* left[rows];
+HWY_INLINE void start_tile(const Product& product, std::int64_t top, const T* (&left)[rows],
+                           Vector<T> (&sums)[vectors][rows]) {
 #pragma GCC unroll 8
   for (int row = 0; row < rows; ++row) {
     left[row] = elements<T>(product.left) + product.row_offsets[top + row];
 #pragma GCC unroll 4
-    for (int vector = 0; vector < vectors; ++vector) {
-      sums[vector][row] = hn::Zero(d);
-      __builtin_prefetch(row_of<T>(product.output, top + row) + vector * lanes<T>, 1, 2);
-    }
+    for (int vector = 0; vector < vectors; ++vector) sums[vector][row] = hn::Zero(Tag<T>());
+  }
+}
+
+template <class T, int rows, int vectors>
+HWY_INLINE void add_term(const T* const (&left)[rows], std::int64_t at, const T* right,
+                         Vector<T> (&sums)[vectors][rows]) {
+  const Tag<T> d;
+  Vector<T> factors[vectors];
+#pragma GCC unroll 4
+  for (int vector = 0; vector < vectors; ++vector)
+    factors[vector] = hn::LoadU(d, right + vector * lanes<T>);
+#pragma GCC unroll 8
+  for (int row = 0; row < rows; ++row) {
+    const Vector<T> value = hn::Set(d, left[row][at]);
+#pragma GCC unroll 4
+    for (int vector = 0; vector < vectors; ++vector)
+      add_in_place(sums[vector][row], value, factors[vector]);
+  }
+}
+
+/// Adds the run that starts at `at`, and returns the row of the right matrix that follows it. It
+/// calls `meanwhile(at)` once for every `terms_at_once`.
+template <class T, int rows, int vectors, class Meanwhile>
+HWY_INLINE const T* add_run(const Product& product, const T* const (&left)[rows], std::int64_t at,
+                            const T* right, Vector<T> (&sums)[vectors][rows],
+                            const Meanwhile& meanwhile) {
+  const std::int64_t end = at + product.run_length;
+  const std::int64_t stride = product.right.row_stride;
+  for (const std::int64_t last = end - terms_at_once; at <= last; at += terms_at_once) {
+    meanwhile(at);
+#pragma GCC unroll 4
+    for (int term = 0; term < terms_at_once; ++term, right += stride)
+      add_term(left, at + term, right, sums);
+  }
+  for (; at < end; ++at, right += stride) add_term(left, at, right, sums);
+  return right;
+}
+
+/// Memory that a tile fetches as it goes: a line at `next`, which then moves on by `step` bytes.
+struct Ahead {
+  const std::byte* next;
+  std::int64_t step;
+};
+/// So many are fetched for every `terms_at_once`. Four tiles can thus fetch a whole panel.
+constexpr int lines_at_once = static_cast<int>((panel_vectors * lanes<std::uint8_t> + 63) / 64);
+
+template <class T, int rows, int vectors>
+HWY_NOINLINE void multiply_tile(const Product& product, std::int64_t top, Ahead ahead) {
+  const T* left[rows];
+  Vector<T> sums[vectors][rows];
+  start_tile(product, top, left, sums);
+#pragma GCC unroll 8
+  for (int row = 0; row < rows; ++row) {
+    const T* const output = row_of<T>(product.output, top + row);
+#pragma GCC unroll 4
+    for (int vector = 0; vector < vectors; ++vector)
+      __builtin_prefetch(output + vector * lanes<T>, 1, 2);
   }
 
-  // The steps take turns at fetching the rows of the next tile.
-  constexpr int turns = 8;
-  const T* next_left[turns];
-  const std::int64_t last_row = product.extent.rows + product.following_rows - 1;
+  // The terms take turns at fetching the rows of the next tile.
+  constexpr int rows_at_once = rows > 4 ? 2 : 1;
+  constexpr int turns = 4;
+  const T* next_left[turns][rows_at_once];
+  const std::int64_t next_top = product.following_rows ? top + rows : top;
+  const std::int64_t last_row = product.extent.rows + product.following_rows.value_or(0) - 1;
 #pragma GCC unroll 8
-  for (int turn = 0; turn < turns; ++turn) {
-    const std::int64_t row = std::min(top + rows + turn % tile_height, last_row);
-    next_left[turn] = elements<T>(product.left) + product.row_offsets[row];
+  for (int slot = 0; slot < turns * rows_at_once; ++slot) {
+    const std::int64_t row = std::min(next_top + slot % rows, last_row);
+    next_left[slot % turns][slot / turns] = elements<T>(product.left) + product.row_offsets[row];
   }
 
   const T* right = elements<T>(product.right.data);
-  const std::int64_t right_stride = product.right.row_stride;
   for (const std::int64_t run : product.run_offsets) {
-    const std::int64_t end = run + product.run_length;
-    std::int64_t at = run;
-    do {
-      Vector<T> factors[vectors];
+    right = add_run(product, left, run, right, sums, [&](std::int64_t at) BENCHC_SIMD_LAMBDA {
 #pragma GCC unroll 4
-      for (int vector = 0; vector < vectors; ++vector) {
-        factors[vector] = hn::LoadU(d, right + vector * lanes<T>);
-      }
-      __builtin_prefetch(ahead, 0, 2);
-      __builtin_prefetch(next_left[at & (turns - 1)] + at, 0, 2);
-#pragma GCC unroll 8
-      for (int row = 0; row < rows; ++row) {
-        const Vector<T> value = hn::Set(d, left[row][at]);
-#pragma GCC unroll 4
-        for (int vector = 0; vector < vectors; ++vector) {
-          sums[vector][row] = hn::MulAdd(value, factors[vector], sums[vector][row]);
-        }
-      }
-      right += right_stride;
-      ahead += ahead_step;
-    } while (++at < end);
+      for (int line = 0; line < lines_at_once; ++line, ahead.next += ahead.step)
+        __builtin_prefetch(ahead.next, 0, 2);
+#pragma GCC unroll 2
+      for (const T* const row : next_left[static_cast<std::size_t>(at) / terms_at_once % turns])
+        __builtin_prefetch(row + at, 0, 2);
+    });
   }
 
 #pragma GCC unroll 4
@@ -105,6 +173,18 @@ HWY_NOINLINE void multiply_tile(const Product& product, std::int64_t top, const 
   }
 }
 
+/// Calls `body(height, top)` for each tile, with its height as a constant. Low tiles wait on their
+/// own sums, so the rows are shared evenly among as few tiles as there can be.
+template <int height, class Body>
+HWY_INLINE void for_each_tile(std::int64_t top, std::int64_t rows, std::int64_t tiles,
+                              const Body& body) {
+  for (; rows - top > tiles * (height - 1); top += height, --tiles)
+    body(std::integral_constant<int, height>(), top);
+  if constexpr (height > 1) {
+    if (top < rows) for_each_tile<height - 1>(top, rows, tiles, body);
+  }
+}
+
 template <class T, int vectors>
 void multiply_panel(const Product& product) {
   if constexpr (vectors > 1) {
@@ -113,32 +193,17 @@ void multiply_panel(const Product& product) {
       return;
     }
   }
-  const std::int64_t rows = product.extent.rows;
-  const std::int64_t depth = std::ssize(product.run_offsets) * product.run_length;
-  const std::int64_t steps = divide_up(rows, tile_height) * depth;
-  const std::int64_t step = std::min<std::int64_t>(std::ssize(product.upcoming) / steps, 64);
-  const std::byte* ahead = step > 0 ? product.upcoming.data() : product.right.data;
-
-  for (std::int64_t top = 0; top < rows; ahead += step * depth) {
-    // Tiles of one or two rows wait on their own sums, so the last two tiles share their rows.
-    const std::int64_t remaining = rows - top;
-    if (remaining >= tile_height && remaining != 7 && remaining != 8) {
-      multiply_tile<T, tile_height, vectors>(product, top, ahead, step);
-      top += tile_height;
-    } else if (remaining >= 4 && remaining != 5) {
-      multiply_tile<T, 4, vectors>(product, top, ahead, step);
-      top += 4;
-    } else if (remaining >= 3) {
-      multiply_tile<T, 3, vectors>(product, top, ahead, step);
-      top += 3;
-    } else if (remaining == 2) {
-      multiply_tile<T, 2, vectors>(product, top, ahead, step);
-      top += 2;
-    } else {
-      multiply_tile<T, 1, vectors>(product, top, ahead, step);
-      top += 1;
-    }
-  }
+  const std::int64_t tiles = divide_up(product.extent.rows, tile_height(vectors));
+  const std::int64_t fetches =
+      std::ssize(product.run_offsets) * (product.run_length / terms_at_once) * lines_at_once;
+  const std::int64_t step = std::min<std::int64_t>(
+      std::ssize(product.upcoming) / std::max<std::int64_t>(tiles * fetches, 1), 64);
+  Ahead ahead{step > 0 ? product.upcoming.data() : product.right.data, step};
+  for_each_tile<tile_height(vectors)>(0, product.extent.rows, tiles,
+                                      [&](auto height, std::int64_t top) BENCHC_SIMD_LAMBDA {
+                                        multiply_tile<T, height, vectors>(product, top, ahead);
+                                        ahead.next += step * fetches;
+                                      });
 }
 
 template <class T, int rows>
@@ -146,36 +211,14 @@ HWY_NOINLINE void multiply_rows_across(const Product& given, std::int64_t top,
                                        std::int64_t panel_bytes) {
   // No store can change a copy, so its fields are read once.
   const Product product = given;
-  const Tag<T> d;
-  const T* left[rows];
-#pragma GCC unroll 8
-  for (int row = 0; row < rows; ++row)
-    left[row] = elements<T>(product.left) + product.row_offsets[top + row] + product.run_offsets[0];
   const std::byte* panel = product.right.data;
   for (std::int64_t column = 0; column < product.extent.columns;
        column += panel_vectors * lanes<T>, panel += panel_bytes) {
+    const T* left[rows];
     Vector<T> sums[panel_vectors][rows];
-#pragma GCC unroll 4
-    for (auto& of_vector : sums) {
-#pragma GCC unroll 8
-      for (Vector<T>& sum : of_vector) sum = hn::Zero(d);
-    }
-    const T* right = reinterpret_cast<const T*>(panel);
-    std::int64_t at = 0;
-    do {
-      Vector<T> factors[panel_vectors];
-#pragma GCC unroll 4
-      for (int vector = 0; vector < panel_vectors; ++vector)
-        factors[vector] = hn::LoadU(d, right + vector * lanes<T>);
-#pragma GCC unroll 8
-      for (int row = 0; row < rows; ++row) {
-        const Vector<T> value = hn::Set(d, left[row][at]);
-#pragma GCC unroll 4
-        for (int vector = 0; vector < panel_vectors; ++vector)
-          sums[vector][row] = hn::MulAdd(value, factors[vector], sums[vector][row]);
-      }
-      right += product.right.row_stride;
-    } while (++at < product.run_length);
+    start_tile(product, top, left, sums);
+    add_run(product, left, product.run_offsets[0], reinterpret_cast<const T*>(panel), sums,
+            [](std::int64_t) {});
 #pragma GCC unroll 4
     for (int vector = 0; vector < panel_vectors; ++vector)
       finish_sums<T>(product, top, Lanes<T, true>{column + vector * lanes<T>, lanes<T>},
@@ -185,12 +228,11 @@ HWY_NOINLINE void multiply_rows_across(const Product& given, std::int64_t top,
 
 template <class T>
 void multiply_across(const Product& product, std::int64_t panel_bytes) {
-  const std::int64_t rows = product.extent.rows;
-  std::int64_t top = 0;
-  for (; top + tile_height <= rows && rows - top != 8; top += tile_height)
-    multiply_rows_across<T, tile_height>(product, top, panel_bytes);
-  for (; top + 4 <= rows; top += 4) multiply_rows_across<T, 4>(product, top, panel_bytes);
-  for (; top < rows; ++top) multiply_rows_across<T, 1>(product, top, panel_bytes);
+  constexpr int tallest = tile_height(panel_vectors);
+  for_each_tile<tallest>(0, product.extent.rows, divide_up(product.extent.rows, tallest),
+                         [&](auto height, std::int64_t top) BENCHC_SIMD_LAMBDA {
+                           multiply_rows_across<T, height>(product, top, panel_bytes);
+                         });
 }
 
 template <class T, int rows>
@@ -220,8 +262,8 @@ HWY_NOINLINE void depthwise_rows(const Product& product, std::int64_t top) {
 template <class T>
 void multiply_depthwise(const Product& product) {
   std::int64_t top = 0;
-  for (; top + tile_height <= product.extent.rows; top += tile_height) {
-    depthwise_rows<T, tile_height>(product, top);
+  for (; top + tallest_tile <= product.extent.rows; top += tallest_tile) {
+    depthwise_rows<T, tallest_tile>(product, top);
   }
   for (; top < product.extent.rows; ++top) depthwise_rows<T, 1>(product, top);
 }
@@ -232,7 +274,7 @@ constexpr int block_lanes = 16 / sizeof(T);
 
 template <class T>
 bool takes_groups_of(std::int64_t columns) {
-  const bool fills_vectors = columns % lanes<T> == 0 && panel_vectors * lanes<T> % columns == 0;
+  const bool fills_vectors = columns % lanes<T> == 0 && depthwise_vectors * lanes<T> % columns == 0;
   return lanes<T> > 1 && (columns == block_lanes<T> || fills_vectors);
 }
 
@@ -306,8 +348,8 @@ HWY_NOINLINE void grouped_rows(const Product& product, std::int64_t top, std::in
 template <class T, int vectors>
 void grouped_columns(const Product& product, std::int64_t column) {
   std::int64_t top = 0;
-  for (; top + tile_height <= product.extent.rows; top += tile_height)
-    grouped_rows<T, tile_height, vectors>(product, top, column);
+  for (; top + tallest_tile <= product.extent.rows; top += tallest_tile)
+    grouped_rows<T, tallest_tile, vectors>(product, top, column);
   for (; top + 2 <= product.extent.rows; top += 2)
     grouped_rows<T, 2, vectors>(product, top, column);
   if (top < product.extent.rows) grouped_rows<T, 1, vectors>(product, top, column);
@@ -325,10 +367,15 @@ void multiply_groups(const Product& product) {
 
 ProductFunctions select_product_functions(DType arithmetic) {
   return visit_arithmetic(arithmetic, []<class T>(T) {
-    return ProductFunctions{lanes<T>,           panel_vectors * lanes<T>,
-                            tile_height,        multiply_panel<T, panel_vectors>,
-                            multiply_across<T>, multiply_depthwise<T>,
-                            multiply_groups<T>, takes_groups_of<T>};
+    return ProductFunctions{lanes<T>,
+                            panel_vectors * lanes<T>,
+                            depthwise_vectors * lanes<T>,
+                            tile_height(panel_vectors),
+                            multiply_panel<T, panel_vectors>,
+                            multiply_across<T>,
+                            multiply_depthwise<T>,
+                            multiply_groups<T>,
+                            takes_groups_of<T>};
   });
 }
 

@@ -36,8 +36,9 @@ struct Product {
 
   /// Memory that the caller needs next, to be brought into the cache meanwhile.
   std::span<const std::byte> upcoming;
-  /// Rows of the left matrix after the last, which are in `row_offsets` and also needed soon.
-  std::int64_t following_rows = 0;
+  /// It is set if the left matrix is to be fetched ahead. So many rows after the last are in
+  /// `row_offsets`, and are also needed soon.
+  std::optional<std::int64_t> following_rows;
 };
 
 struct ProductFunctions {
@@ -45,6 +46,8 @@ struct ProductFunctions {
   std::int64_t lanes = 1;
   /// The widest right matrix, a whole number of vectors.
   std::int64_t panel_columns = 1;
+  /// The same for `depthwise` and `grouped`.
+  std::int64_t depthwise_columns = 1;
   /// Multiples of this many rows run fastest.
   std::int64_t tile_rows = 1;
 

@@ -128,6 +128,7 @@ class WinogradConv {
         float* panel = filters_.panel(group, point, first);
         float* next = panel + columns * scheme_.depth;
         product.extent = {rows, columns};
+        product.following_rows = first == 0 ? std::optional<std::int64_t>(0) : std::nullopt;
         product.right = {as_bytes(panel), columns};
         product.output = {as_bytes(sums + point * sum_stride_ + first), scheme_.group_filters};
         product.upcoming = {as_bytes(next), static_cast<std::size_t>(
