@@ -33,19 +33,16 @@ class ScratchMatrix {
   /// within this matrix, and the row-major matrix `right`.
   void multiply(const ProductFunctions& functions, Extent extent, std::int64_t depth,
                 const Plane& left, const Plane& right, const Plane& output, bool adds) const {
-    multiply_panels(functions,
-                    {.extent = extent,
-                     .left = left.data,
-                     .row_offsets = row_offsets_.data(),
-                     .run_offsets = single_run,
-                     .run_length = depth,
-                     .output = output,
-                     .addend = adds ? output : Plane{}},
-                    {{depth, extent.columns},
-                     right,
-                     functions.panel_columns,
-                     functions.panel_columns * bytes_,
-                     bytes_});
+    multiply_panels(
+        functions,
+        {.extent = extent,
+         .left = left.data,
+         .row_offsets = row_offsets_.data(),
+         .run_offsets = single_run,
+         .run_length = depth,
+         .output = output,
+         .addend = adds ? output : Plane{}},
+        Panels::in_place({depth, extent.columns}, right, functions.panel_columns, bytes_));
   }
 
  private:

@@ -45,12 +45,29 @@ std::int64_t tile_elements(const TileProgram& program, const Tracks& tracks) {
   return std::ranges::any_of(tracks.all, &Track::streams) ? 512 : 1024;
 }
 
-Extent choose_tile(const Tiling& tiling, const Tracks& tracks, std::int64_t elements) {
-  const bool transposes = std::ranges::any_of(tracks.all, &Track::is_transposed);
-  // A transposing tile spans whole cache lines in both directions.
+/// Whether the places of some lookup may be the same in all rows, which then share the work of
+/// finding them.
+bool may_share_places(const TileProgram& program, const Tracks& tracks) {
+  return !program.lookups.empty() && std::ranges::any_of(tracks.all, [](const Track& track) {
+    return track.first != nullptr && track.layout.row_stride == 0 &&
+           track.layout.column_stride != 0;
+  });
+}
+
+Extent choose_tile(const Tiling& tiling, const Tracks& tracks, const TileProgram& program) {
   const Extent whole = tiling.whole();
-  const std::int64_t least_rows = transposes ? std::min<std::int64_t>(whole.rows, 32) : 1;
-  if (transposes) elements = 2048;
+  const bool transposes = std::ranges::any_of(tracks.all, &Track::is_transposed);
+  std::int64_t elements = tile_elements(program, tracks);
+  std::int64_t least_rows = 1;
+  if (transposes) {
+    // A transposing tile spans whole cache lines in both directions.
+    elements = 2048;
+    least_rows = 32;
+  } else if (may_share_places(program, tracks)) {
+    elements = std::ranges::count(program.buffers, Capacity::tile) > 0 ? 8192 : 32768;
+    least_rows = 32;
+  }
+  least_rows = std::min(whole.rows, least_rows);
   const std::int64_t columns =
       std::min(even_part(whole.columns, elements / least_rows, 32), whole.columns);
   const std::int64_t rows = std::max(elements / round_up(columns, 16), least_rows);
@@ -87,7 +104,15 @@ class ElementwiseWork {
 
     const auto elements = static_cast<double>(element_count(kernel.output().shape));
     threads_ = useful_threads(elements * program.cycles, context.options.threads);
-    tiling_.set_tile_extent(choose_tile(tiling_, tracks, tile_elements(program, tracks)));
+    tiling_.set_tile_extent(choose_tile(tiling_, tracks, program));
+    // A few tall tiles would leave some threads with far more work than others.
+    if (const std::int64_t count = tiling_.count();
+        threads_ > 1 && count < 8 * threads_ && count % threads_ != 0) {
+      const Extent tile = tiling_.tile_extent();
+      const std::int64_t parts = round_up(divide_up(tiling_.whole().rows, tile.rows), threads_);
+      if (!program.lookups.empty())
+        tiling_.set_tile_extent({divide_up(tiling_.whole().rows, parts), tile.columns});
+    }
     machine_.emplace(std::move(program), tracks, TileSizes{tiling_.tile_extent()}, threads_,
                      context);
 

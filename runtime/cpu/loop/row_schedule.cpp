@@ -103,8 +103,11 @@ RowSchedule::RowSchedule(const Kernel& kernel, Tracks& tracks, const Context& co
       (row_cycles + static_cast<double>(element_count(loop.reduced_shape())) * draft.cycles);
   threads = useful_threads(cycles, context.options.threads);
   const Extent whole{groups.whole().columns, pieces.whole().columns};
-  const Extent tile = form.across_rows ? tile_across_rows(whole, draft, threads)
-                                       : tile_along_rows(whole, draft, threads, context.caches);
+  const bool are_interleaved = groups.layout(leader).column_stride == 1 &&
+                               pieces.layout(leader).column_stride == whole.rows && whole.rows > 1;
+  const Extent tile = form.across_rows  ? tile_across_rows(whole, draft, threads)
+                      : are_interleaved ? tile_interleaved_rows(whole, draft)
+                                        : tile_along_rows(whole, draft, threads, context.caches);
   groups.set_tile_extent({1, tile.rows});
   pieces.set_tile_extent({1, tile.columns});
   if (const std::int64_t rest = groups.count() % threads;

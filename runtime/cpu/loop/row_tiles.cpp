@@ -52,6 +52,11 @@ Extent tile_along_rows(Extent whole, const TileProgram& program, int threads,
   return {even_part(whole.rows, group), piece};
 }
 
+Extent tile_interleaved_rows(Extent whole, const TileProgram& program) {
+  const std::int64_t piece = std::max<std::int64_t>(cached_elements(program) / whole.rows, 64);
+  return {whole.rows, std::min(even_part(whole.columns, piece, 64), whole.columns)};
+}
+
 Extent tile_across_rows(Extent whole, const TileProgram& program, int threads) {
   if (is_one_step(program)) {
     // Short columns cannot be shared, so the rows must go round.

@@ -11,5 +11,8 @@ namespace benchc::cpu {
 Extent tile_along_rows(Extent whole, const TileProgram& program, int threads,
                        const CacheSizes& caches);
 Extent tile_across_rows(Extent whole, const TileProgram& program, int threads);
+/// A few rows whose elements take turns in memory are separated quickly only if a tile has them
+/// all.
+Extent tile_interleaved_rows(Extent whole, const TileProgram& program);
 
 }  // namespace benchc::cpu

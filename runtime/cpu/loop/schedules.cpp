@@ -5,6 +5,8 @@ namespace benchc::cpu {
 std::unique_ptr<Launch> prepare_loop(const Kernel& kernel, const Operands& operands,
                                      const Context& context) {
   if (!std::get<LoopKernel>(kernel.operation).program.has(Instruction::Kind::reduce)) {
+    if (std::unique_ptr<Launch> launch = prepare_by_planes(kernel, operands, context))
+      return launch;
     return prepare_elementwise(kernel, operands, context);
   }
   for (Prepare* const prepare : {prepare_pooling, prepare_unrolled}) {

@@ -3,6 +3,7 @@
 // tiles of the usual size.
 
 #include "compiler/plan/loop_stages.h"
+#include "runtime/cpu/loop/loop_draft.h"
 #include "runtime/cpu/loop/schedules.h"
 
 namespace benchc::cpu {
@@ -19,9 +20,9 @@ class Unroller {
         loop_(std::get<LoopKernel>(kernel.operation)),
         stages_(kernel),
         row_(loop_.reduced_shape()),
-        unrolled_{loop_.kept_shape(),
-                  std::vector<bool>(loop_.shape.size()),
-                  {.arithmetic = loop_.program.arithmetic}} {}
+        unrolled_{{loop_.kept_shape(),
+                   std::vector<bool>(loop_.shape.size()),
+                   {.arithmetic = loop_.program.arithmetic}}} {}
 
   std::unique_ptr<Launch> prepare(const Context& context) && {
     const std::vector<Instruction>& instructions = loop_.program.instructions;
@@ -33,15 +34,14 @@ class Unroller {
       } else {
         for (std::int64_t term = 0; term < (stages_.per_row[slot] ? 1 : element_count(row_));
              ++term) {
-          values.push_back(append(at_term(instruction, term)));
+          values.push_back(append_at_term(instruction, term));
         }
       }
       values_.push_back(std::move(values));
     }
     for (const Slot result : loop_.program.results)
-      unrolled_.program.results.push_back(value_of(result, 0));
-    return prepare_elementwise({std::move(unrolled_), std::move(inputs_), kernel_.outputs},
-                               {std::move(addresses_), operands_.outputs}, context);
+      unrolled_.loop.program.results.push_back(value_of(result, 0));
+    return std::move(unrolled_).finish(prepare_loop, kernel_.outputs, operands_.outputs, context);
   }
 
  private:
@@ -49,25 +49,20 @@ class Unroller {
     return values_[slot][values_[slot].size() == 1 ? 0 : term];
   }
 
-  Slot append(Instruction instruction) {
-    unrolled_.program.instructions.push_back(std::move(instruction));
-    return static_cast<Slot>(unrolled_.program.instructions.size() - 1);
-  }
-
   Slot combine(const Instruction& reduction) {
     const ElementwiseFunction& function =
         elementwise_function(reduction.reduction == Reduction::sum ? "add" : "maximum");
     Slot total = value_of(reduction.operands[0], 0);
     for (std::int64_t term = 1; term < element_count(row_); ++term) {
-      total = append(
+      total = unrolled_.append(
           {Instruction::Kind::apply, {total, value_of(reduction.operands[0], term)}, &function});
     }
     return total;
   }
 
-  Instruction at_term(Instruction instruction, std::int64_t term) {
+  Slot append_at_term(Instruction instruction, std::int64_t term) {
     for (Slot& operand : instruction.operands) operand = value_of(operand, term);
-    if (!instruction.reads_input()) return instruction;
+    if (!instruction.reads_input()) return unrolled_.append(std::move(instruction));
     const Index index = unravel(term, row_);
     // Takes the reduced dimensions out of `steps`, and gives how far they move.
     const auto settle = [&](Strides& steps) {
@@ -85,14 +80,11 @@ class Unroller {
     }
     if (instruction.kind == Instruction::Kind::load) {
       const std::int64_t moved = settle(input.strides);
-      input.shape = unrolled_.shape;
+      input.shape = unrolled_.loop.shape;
       input.offset += moved;
       address += moved * size_of(input.dtype);
     }
-    instruction.input = static_cast<std::uint32_t>(inputs_.size());
-    inputs_.push_back(std::move(input));
-    addresses_.push_back(address);
-    return instruction;
+    return unrolled_.append(std::move(instruction), std::move(input), address);
   }
 
   const Kernel& kernel_;
@@ -100,9 +92,7 @@ class Unroller {
   const LoopKernel& loop_;
   LoopStages stages_;
   Shape row_;
-  LoopKernel unrolled_;
-  std::vector<TensorRef> inputs_;
-  std::vector<Address> addresses_;
+  LoopDraft unrolled_;
   /// For each instruction, its value at each term of a row, or its one value for the whole row.
   std::vector<std::vector<Slot>> values_;
 };

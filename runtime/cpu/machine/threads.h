@@ -86,17 +86,31 @@ void parallel_ranges(int threads, std::int64_t count, const Body& body) {
   });
 }
 
-/// Calls `body(task, thread)` for each task. Past its first, a thread takes the next that are free:
-/// several at once if there are very many, since taking costs more than a tiny task.
+/// Calls `body(task, thread)` for each task. A thread starts on the same share in every call, so it
+/// finds its data in its own cache, and then helps its neighbours with theirs. It takes several
+/// tasks at once if there are very many, since taking costs more than a tiny task.
 template <class Body>
 void parallel_tasks(int threads, std::int64_t count, const Body& body) {
-  const std::int64_t bunch = std::max<std::int64_t>(count / 256 / threads, 1);
-  std::atomic<std::int64_t> next = threads * bunch;
-  on_threads(static_cast<int>(std::clamp<std::int64_t>(count, 1, threads)), [&](int thread) {
-    for (std::int64_t first = thread * bunch; first < count;) {
-      const std::int64_t end = std::min(first + bunch, count);
-      for (std::int64_t task = first; task < end; ++task) body(task, thread);
-      first = count > threads ? next.fetch_add(bunch) : count;
+  if (threads == 1 || count <= threads) {
+    return parallel_ranges(threads, count, [&](std::int64_t task, std::int64_t end, int thread) {
+      for (; task < end; ++task) body(task, thread);
+    });
+  }
+  struct alignas(64) Share {
+    std::atomic<std::int64_t> taken = 0;
+  };
+  constexpr int most_shares_visited = 8;
+  std::vector<Share> shares(threads);
+  const std::int64_t bunch = std::max<std::int64_t>(count / 32 / threads, 1);
+  on_threads(threads, [&](int thread) {
+    for (int turn = 0; turn < std::min(threads, most_shares_visited); ++turn) {
+      const int owner = (thread + turn) % threads;
+      const std::int64_t begin = share_start(count, threads, owner);
+      const std::int64_t end = share_start(count, threads, owner + 1);
+      for (std::int64_t first = 0; (first = begin + shares[owner].taken.fetch_add(bunch)) < end;) {
+        for (std::int64_t task = first; task < std::min(first + bunch, end); ++task)
+          body(task, thread);
+      }
     }
   });
 }

@@ -36,6 +36,7 @@ BlockedProduct::BlockedProduct(const Kernel& kernel, const Operands& operands, P
       widen_(block_copy(types_.operand, types_.accumulator)),
       output_{operands.output(), kernel.output().shape[channel_dim_of(kernel)]},
       threads_(context.options.threads),
+      keeps_rows_together_(form_.depthwise || load.extent.rows > load.extent.columns),
       workspace_(workspace) {
   cut_depth();
   cut_tasks(load);
@@ -85,12 +86,14 @@ void BlockedProduct::cut_tasks(const ProductLoad& load) {
     const auto columns = static_cast<double>(extent.columns);
     const bool stays = extent.columns * column_bytes <= most_resident_bytes();
     const auto returns = static_cast<double>(stays ? 0 : (extent.rows - 1) / chunk_rows);
-    return 200 +
+    // Short runs of the output are slow to write, which a shallow product feels.
+    return 200 + 60 * rows +
            (depth + 4) * rows * vectors * (form_.depthwise && form_.run_length == 1 ? 1 : 0.5) +
            depth * (rows * load.left_cycles +
                     columns * (load.right_cycles + returns * cycles_in_place));
   };
-  threads_ = useful_threads(static_cast<double>(load.count) * cycles(load.extent), threads_);
+  const double all_cycles = static_cast<double>(load.count) * cycles(load.extent);
+  threads_ = useful_threads(all_cycles, threads_);
 
   // Two threads must not write to the same cache lines.
   const std::int64_t unit = std::lcm(packer_.panel_columns(), cache_line_bytes / sum_bytes_);
@@ -103,8 +106,9 @@ void BlockedProduct::cut_tasks(const ProductLoad& load) {
       load.most_task_rows, result_bytes_ == sum_bytes_ ? load.most_task_rows : 1056);
   const std::int64_t units = divide_up(load.extent.rows, load.row_unit);
   const std::int64_t fewest = divide_up(units, std::max<std::int64_t>(tallest / load.row_unit, 1));
-  // Cores are never equally fast, so some wait for a part of the last task.
-  const double waiting = threads_ > 1 ? 0.25 : 0;
+  // Cores are never equally fast, so some wait for a part of the last task. In a short launch,
+  // handing out more tasks would cost more than that.
+  const double waiting = threads_ > 1 && all_cycles > 1e5 * threads_ ? 0.25 : 0;
 
   double least = std::numeric_limits<double>::infinity();
   std::int64_t chosen_count = 1;

@@ -69,6 +69,10 @@ class BlockedProduct {
   /// The size that shares the load best. Its columns are whole panels.
   [[nodiscard]] Extent task_extent() const { return task_; }
 
+  /// Whether neighbouring tasks should share their rows rather than their columns. A thread then
+  /// reads only its own part of the larger factor.
+  [[nodiscard]] bool keeps_rows_together() const { return keeps_rows_together_; }
+
   void run(const ProductTask& task, int thread) const;
 
  private:
@@ -106,6 +110,7 @@ class BlockedProduct {
   std::vector<DepthBlock> blocks_;
   int threads_ = 1;
   Extent task_;
+  bool keeps_rows_together_;
   std::int64_t left_stride_ = 0;
   std::vector<std::int64_t> left_offsets_;
 

@@ -22,9 +22,10 @@ bool suits_onednn_matmul(const Kernel& kernel) {
       static_cast<double>(element_count(shape)) * static_cast<double>(kernel.inputs[0].shape[2]);
   if (multiplications < 1e6) return false;
   const std::int64_t lanes = product_functions(DType::f32).lanes;
-  // Without AVX-512 it calls its general routine for each matrix, which takes longer than a small
-  // product does.
-  if (lanes < 16 && multiplications <= 4096 * static_cast<double>(shape[0])) return false;
+  // Without AVX-512 it calls its general routine for each matrix. That takes longer than a small
+  // product does, and gains only on few rows.
+  if (lanes < 16 && (shape[1] > 40 || multiplications <= 65536 * static_cast<double>(shape[0])))
+    return false;
   if (shape[2] <= 2 * lanes) return true;
   if (std::get<MatmulKernel>(kernel.operation).frozen_weights) return false;
   // It reads a row-major matrix in place, again for every few rows. That is slow from memory, and

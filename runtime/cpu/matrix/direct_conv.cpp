@@ -126,10 +126,14 @@ class DirectConvWork {
       const auto next = [&](std::int64_t size) {
         return std::exchange(number, number / size) % size;
       };
+      const bool by_rows = product_.keeps_rows_together();
+      const std::int64_t inner_block = by_rows ? next(blocks) : 0;
       const Pair corner{next(bands) * task_rows_, next(strips) * geometry_.strip};
       const Pair size{std::min(task_rows_, geometry_.output[0] - corner[0]),
                       std::min(geometry_.strip, geometry_.output[1] - corner[1])};
-      run({corner, size, next(blocks) * width, next(geometry_.groups), number}, thread);
+      run({corner, size, (by_rows ? inner_block : next(blocks)) * width, next(geometry_.groups),
+           number},
+          thread);
     });
   }
 

@@ -32,7 +32,7 @@ Panels PanelPacker::lay_out(Extent extent, std::byte* memory) const {
 void PanelPacker::fill(const Panels& panels, const Plane& source) const {
   const auto [rows, columns] = panels.extent;
   // The source is read along whichever direction is contiguous.
-  const std::int64_t band = source.column_stride == 1 ? 4 : rows;
+  const std::int64_t band = source.column_stride == 1 ? 8 : rows;
   for (std::int64_t row = 0; row < rows; row += band) {
     if (source.column_stride == 1 && row + 2 * band < rows) {
       prefetch_block({std::min(band, rows - row - 2 * band), columns},
@@ -66,9 +66,7 @@ void multiply_panels(const ProductFunctions& functions, const Product& product, 
       static_cast<std::size_t>(right.extent.rows * right.first.row_stride * right.element_bytes);
   Product part = product;
   part.right = right.first;
-  constexpr std::int64_t deepest_shallow = 64;
-  const bool is_shallow =
-      !hints.depthwise && product.run_offsets.size() == 1 && product.run_length <= deepest_shallow;
+  const bool is_shallow = !hints.depthwise && product.is_shallow();
   for (std::int64_t rest = columns; rest > 0;) {
     const std::int64_t whole = is_shallow ? rest / right.panel_columns : 0;
     const std::int64_t panels = std::max<std::int64_t>(whole, 1);

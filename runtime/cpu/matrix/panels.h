@@ -19,6 +19,12 @@ struct Panels {
   std::int64_t panel_bytes = 0;
   std::int64_t element_bytes = 0;
 
+  /// A row-major matrix as it lies. Its rows are read in whole vectors, even past the last column.
+  static Panels in_place(Extent extent, const Plane& matrix, std::int64_t panel_columns,
+                         std::int64_t element_bytes) {
+    return {extent, matrix, panel_columns, panel_columns * element_bytes, element_bytes};
+  }
+
   /// `column` is the first of a panel.
   [[nodiscard]] Plane panel_at(std::int64_t row, std::int64_t column) const {
     return {first.from(row, 0, element_bytes).data + column / panel_columns * panel_bytes,

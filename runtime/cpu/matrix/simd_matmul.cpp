@@ -22,14 +22,22 @@ bool has_frozen_right(const Kernel& kernel) {
   return std::get<MatmulKernel>(kernel.operation).frozen_weights;
 }
 
+/// Packing would take longer than it saves where the right matrix is small, or meets few rows.
+bool reads_right_in_place(const Kernel& kernel) {
+  const TensorRef& right = kernel.inputs[1];
+  const std::int64_t bytes = right.shape[1] * right.strides[1] * size_of(right.dtype);
+  return !has_frozen_right(kernel) && !is_narrow(right.dtype) && right.strides[2] == 1 &&
+         bytes <= (kernel.output().shape[1] <= 64 ? 32 << 10 : 8 << 10);
+}
+
 /// Tasks that each pack their own part of the right matrix must be tall, and so are few. If it is
 /// packed before them, they can be many. It must then stay in the cache.
 bool packs_right_first(const Kernel& kernel) {
   const Shape& shape = kernel.output().shape;
   const TensorRef& right = kernel.inputs[1];
   const std::int64_t bytes = right.shape[1] * right.shape[2] * size_of(right.dtype);
-  return (shape[0] == 1 || right.strides[0] == 0) && shape[0] * shape[1] >= 256 &&
-         !is_narrow(right.dtype) && bytes >= 1 << 14 &&
+  return (shape[0] == 1 || right.strides[0] == 0) && shape[0] * shape[1] >= 64 &&
+         !is_narrow(right.dtype) && bytes > 8 << 10 && !reads_right_in_place(kernel) &&
          bytes <= std::min<std::int64_t>(cache_sizes().last_level_bytes / 4, 8 << 20);
 }
 
@@ -46,8 +54,9 @@ ProductLoad matmul_load(const Kernel& kernel) {
                    .row_unit = product_functions(product_types(kernel).accumulator).tile_rows};
   if (!reads_left_in_place(kernel)) load.left_cycles = cycles_to_pack(kernel.inputs[0]);
   if (!has_frozen_right(kernel)) {
-    load.right_cycles =
-        packs_right_first(kernel) ? cycles_in_place : cycles_to_pack(kernel.inputs[1]);
+    load.right_cycles = packs_right_first(kernel) || reads_right_in_place(kernel)
+                            ? cycles_in_place
+                            : cycles_to_pack(kernel.inputs[1]);
   } else if (is_narrow(kernel.inputs[1].dtype)) {
     load.right_cycles = cycles_to_copy;
   }
@@ -79,6 +88,14 @@ class MatmulWork {
     } else if (packs_right_first(kernel)) {
       packed_ = context.scratch.reserve(bytes);
       packs_in_each_launch_ = true;
+    } else if (reads_right_in_place(kernel)) {
+      // Whole vectors must not reach past the end of the tensor.
+      const std::int64_t lanes = product_functions(kernel.inputs[1].dtype).lanes;
+      const std::int64_t excess = round_up(shape_[2], lanes) - shape_[2];
+      batches_in_place_ = excess == 0 ? shape_[0]
+                          : right_.batch_stride == 0
+                              ? 0
+                              : shape_[0] - divide_up(excess, right_.batch_stride);
     }
   }
 
@@ -91,8 +108,11 @@ class MatmulWork {
                    [&](std::int64_t number, int thread) {
                      // The divisions would take longer than a tiny product.
                      if (row_parts * column_parts == 1) return run(number, 0, 0, thread);
-                     run(number / row_parts / column_parts, number % row_parts * size.rows,
-                         number / row_parts % column_parts * size.columns, thread);
+                     const std::int64_t part = number % (row_parts * column_parts);
+                     const bool by_rows = product_.keeps_rows_together();
+                     run(number / row_parts / column_parts,
+                         (by_rows ? part / column_parts : part % row_parts) * size.rows,
+                         (by_rows ? part % column_parts : part / row_parts) * size.columns, thread);
                    });
   }
 
@@ -135,8 +155,13 @@ class MatmulWork {
                      .right = right_.from(batch, 0, column),
                      .row = batch * shape_[1] + row,
                      .column = column};
-    if (packed_)
-      task.packed = packed_right(batch).part(0, column, {right_extent_.rows, task.extent.columns});
+    const Extent right{right_extent_.rows, task.extent.columns};
+    if (packed_) {
+      task.packed = packed_right(batch).part(0, column, right);
+    } else if (batch < batches_in_place_) {
+      task.packed =
+          Panels::in_place(right, task.right, packer_.panel_columns(), right_.element_bytes);
+    }
     product_.run(task, thread);
   }
 
@@ -152,6 +177,8 @@ class MatmulWork {
   /// Null where each task packs its own part of the right matrix.
   Allocation packed_;
   bool packs_in_each_launch_ = false;
+  /// So many of the first right matrices are not packed at all.
+  std::int64_t batches_in_place_ = 0;
 };
 
 }  // namespace

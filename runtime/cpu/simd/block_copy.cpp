@@ -168,6 +168,11 @@ HWY_INLINE void copy_row(const Bits* source, bool repeats, std::int64_t count, B
     for (; at < count; ++at) std::memcpy(destination + at, &value, sizeof value);
     return;
   }
+  for (; at + 4 * lanes<Bits> <= count; at += 4 * lanes<Bits>) {
+#pragma GCC unroll 4
+    for (std::int64_t part = 0; part < 4 * lanes<Bits>; part += lanes<Bits>)
+      hn::StoreU(hn::LoadU(d, source + at + part), d, destination + at + part);
+  }
   for (; at + lanes<Bits> <= count; at += lanes<Bits>) {
     hn::StoreU(hn::LoadU(d, source + at), d, destination + at);
   }
@@ -195,7 +200,7 @@ HWY_NOINLINE void copy_alternate(Extent extent, Plane destination, Plane source)
 }
 
 template <class Bits>
-HWY_NOINLINE void copy_bits(Extent extent, const Plane& destination, const Plane& source) {
+HWY_NOINLINE void copy_strided(Extent extent, const Plane& destination, const Plane& source) {
   Plane to = destination;
   Plane from = source;
   if (to.column_stride != 1 && to.row_stride == 1 && extent.rows > 1) {
@@ -225,6 +230,14 @@ HWY_NOINLINE void copy_bits(Extent extent, const Plane& destination, const Plane
   } else {
     copy_one_by_one<Bits>(extent, to, from);
   }
+}
+
+/// A single row is so common, and so short, that it skips the choice of a way.
+template <class Bits>
+HWY_NOINLINE void copy_bits(Extent extent, const Plane& destination, const Plane& source) {
+  if (extent.rows != 1 || destination.column_stride != 1 || source.column_stride != 1)
+    return copy_strided<Bits>(extent, destination, source);
+  copy_row(elements<Bits>(source.data), false, extent.columns, elements<Bits>(destination.data));
 }
 
 template <class Stored>

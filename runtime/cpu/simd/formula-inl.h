@@ -51,7 +51,8 @@ HWY_INLINE void stream_row(T* results, std::int64_t count, const Value& value) {
 }
 
 /// A function such as `exp` is one long chain of instructions, and a processor overlaps too few of
-/// those by itself. Returns how many elements it wrote.
+/// those by itself. A short one would spend as much on its loop as on its work. Returns how many
+/// elements it wrote.
 template <class T, class Value>
 HWY_INLINE std::int64_t write_interleaved(T* results, std::int64_t count, const Value& value) {
   constexpr int chains = 4;
@@ -86,21 +87,24 @@ void apply_to_block(Extent extent, const Plane& output, const BlockOperands& ope
         stream_row(results, extent.columns, value);
       } else {
         const std::int64_t done =
-            arity == 1 ? write_interleaved(results, extent.columns, value) : 0;
+            arity <= 2 ? write_interleaved(results, extent.columns, value) : 0;
         for_each_vector<T>(done, extent.columns,
                            [&](auto at) BENCHC_SIMD_LAMBDA { at.write(value(at), results); });
       }
     }
   };
-  // A row's statistics and most constants are the second operand, or the second and third.
+  // A row's statistics and most constants are the second operand, or the second and third. A
+  // channel's values can be all but the first.
   if constexpr (streams || lanes<T> == 1) {
     with_operand_rows<T, arity>(operands, apply_to_rows);
   } else if constexpr (arity == 1) {
     with_operand_rows<T, arity, 0>(operands, apply_to_rows);
   } else if constexpr (arity == 2) {
     with_operand_rows<T, arity, 0, 0b10>(operands, apply_to_rows);
-  } else {
+  } else if constexpr (arity == 3) {
     with_operand_rows<T, arity, 0, 0b10, 0b110>(operands, apply_to_rows);
+  } else {
+    with_operand_rows<T, arity, 0, 0b10, 0b110, (1 << arity) - 2>(operands, apply_to_rows);
   }
 }
 

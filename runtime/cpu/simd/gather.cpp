@@ -25,7 +25,7 @@ HWY_INLINE Offsets all_offsets(std::int64_t offset) {
 void start_places(std::int64_t count, std::int64_t step, Places& places) {
   const Tag<std::int32_t> d;
   places.count = count;
-  places.windowed = false;
+  places.spread = Places::Spread::anywhere;
   for (std::int64_t at = 0; at < count; at += offset_lanes) {
     const Offsets columns = hn::Iota(d, 0) + all_offsets(at);
     hn::Store(
@@ -64,18 +64,28 @@ void add_subscript(const SubscriptRun& subscript, Places& places) {
 /// vector of columns overlaps the one before it.
 void find_windows(Places& places) {
   const Tag<std::int32_t> d;
-  const auto [lowest, highest] = std::ranges::minmax(std::span(places.offsets).first(places.count));
+  const std::int64_t highest = std::ranges::max(std::span(places.offsets).first(places.count));
+  if (std::min(highest + 1, places.count) < offset_lanes) return;
   const Offsets last_window = all_offsets(highest - offset_lanes + 1);
-  if (lowest < 0 || std::min<std::int64_t>(highest + 1, places.count) < offset_lanes) return;
+  const Offsets width = all_offsets(offset_lanes);
+  bool needs_two = false;
   for (std::int64_t at = 0; at < places.count; at += offset_lanes) {
     const Offsets offsets =
         hn::LoadU(d, &places.offsets[std::min(at, places.count - offset_lanes)]);
-    const Offsets window = hn::MinOfLanes(d, hn::Min(offsets, last_window));
-    if (!hn::AllTrue(d, offsets - window < all_offsets(offset_lanes))) return;
-    places.windows[at] = hn::GetLane(window);
-    hn::Store(offsets - window, d, &places.within[at]);
+    const auto window_over = [&](auto wanted) BENCHC_SIMD_LAMBDA {
+      return hn::MinOfLanes(d, hn::IfThenElse(wanted, hn::Min(offsets, last_window), last_window));
+    };
+    const auto inside = offsets > all_offsets(-1);
+    const Offsets first = window_over(inside);
+    const auto beyond = hn::AndNot(offsets - first < width, inside);
+    const Offsets second = window_over(beyond);
+    if (!hn::AllFalse(d, hn::AndNot(offsets - second < width, beyond))) return;
+    needs_two = needs_two || !hn::AllTrue(d, hn::AndNot(beyond, inside));
+    places.windows[at] = {hn::GetLane(first), hn::GetLane(second)};
+    hn::Store(hn::IfThenElse(beyond, offsets - second + width, offsets - first), d,
+              &places.within[at]);
   }
-  places.windowed = true;
+  places.spread = needs_two ? Places::Spread::two_windows : Places::Spread::one_window;
 }
 
 void find_no_windows(Places& /*places*/) {}
@@ -97,22 +107,36 @@ void gather_words(const Places& places, const std::byte* source, const std::byte
   const Tag<float> d;
   const Tag<std::int32_t> di;
   const auto* const words = reinterpret_cast<const float*>(source);
-  if (places.windowed) {
-    const auto take = [&](std::int64_t at, std::int64_t column) BENCHC_SIMD_LAMBDA {
-      const auto within = hn::IndicesFromVec(d, hn::Load(di, &places.within[at]));
-      hn::StoreU(hn::TableLookupLanes(hn::LoadU(d, words + places.windows[at]), within), d,
-                 elements<float>(destination) + column);
-    };
+  std::int32_t filler = 0;
+  std::memcpy(&filler, outside, sizeof filler);
+  const auto pick = [&](std::int32_t window, Offsets within) BENCHC_SIMD_LAMBDA {
+    return hn::TableLookupLanes(hn::LoadU(d, words + window), hn::IndicesFromVec(d, within));
+  };
+  const auto store_all = [&](const auto& vector_at) BENCHC_SIMD_LAMBDA {
     const std::int64_t last = places.count - offset_lanes;
     std::int64_t at = 0;
-    for (; at < last; at += offset_lanes) take(at, at);
-    take(at, last);
-    return;
+    for (; at < last; at += offset_lanes)
+      hn::StoreU(vector_at(at), d, elements<float>(destination) + at);
+    hn::StoreU(vector_at(at), d, elements<float>(destination) + last);
+  };
+  if (places.spread == Places::Spread::one_window) {
+    return store_all([&](std::int64_t at) BENCHC_SIMD_LAMBDA {
+      return pick(places.windows[at][0], hn::Load(di, &places.within[at]));
+    });
+  }
+  if (places.spread == Places::Spread::two_windows) {
+    return store_all([&](std::int64_t at) BENCHC_SIMD_LAMBDA {
+      const Offsets within = hn::Load(di, &places.within[at]);
+      const Offsets lane = hn::And(within, all_offsets(offset_lanes - 1));
+      const auto picked =
+          hn::IfThenElse(hn::RebindMask(d, within == lane), pick(places.windows[at][0], lane),
+                         pick(places.windows[at][1], lane));
+      return hn::IfThenElse(hn::RebindMask(d, within < hn::Zero(di)),
+                            hn::BitCast(d, all_offsets(filler)), picked);
+    });
   }
   // Before AVX-512, most cores take longer over a gather than over its loads.
   if (HWY_TARGET != HWY_AVX3) return gather_one_by_one<4>(places, source, outside, destination);
-  std::int32_t filler = 0;
-  std::memcpy(&filler, outside, sizeof filler);
   for_each_vector<float>(0, places.count, [&](auto at) BENCHC_SIMD_LAMBDA {
     const Offsets offsets = hn::Load(di, &places.offsets[at.at]);
     at.write(hn::IfThenElse(hn::RebindMask(d, offsets < hn::Zero(di)),

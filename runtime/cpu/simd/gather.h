@@ -14,16 +14,17 @@ inline constexpr std::int64_t gather_limit = std::int64_t{1} << 29;
 
 /// Where the element of each column is, counted from one that exists.
 struct Places {
-  static constexpr std::int64_t capacity = 512;
+  static constexpr std::int64_t capacity = 1024;
 
   std::int64_t count = 0;
-  /// The elements of each vector of columns lie within one vector of the source.
-  bool windowed = false;
+  /// A window is one vector of the source. The elements of each vector of columns lie in one, or in
+  /// two with some out of range, or anywhere.
+  enum class Spread : std::uint8_t { one_window, two_windows, anywhere } spread = Spread::anywhere;
   /// It is negative for an element that is out of range, and up to the end of the last vector.
   alignas(64) std::array<std::int32_t, capacity> offsets;
-  /// Where each of those vectors starts, at the position of its first column.
-  std::array<std::int32_t, capacity> windows;
-  /// Where each column's element is in its window.
+  /// Where the windows of each vector start, at the position of its first column.
+  std::array<std::array<std::int32_t, 2>, capacity> windows;
+  /// Where each column's element is in its two windows together, or negative as above.
   alignas(64) std::array<std::int32_t, capacity> within;
 };
 

@@ -88,9 +88,14 @@ HWY_INLINE V times_power_of_two(V x, V whole) {
   }
 #else
   // In two steps, so that the result can overflow or be subnormal.
-  const V offset = splat<V>(rounding_offset<V>);
-  const V half = hn::MulAdd(whole, splat<V>(0.5), offset) - offset;
-  return x * power_of_two(half) * power_of_two(whole - half);
+  const hn::DFromV<V> d;
+  const hn::RebindToUnsigned<decltype(d)> du;
+  const V biased = whole + splat<V>(rounding_offset<V> + (is_single<V> ? 254 : 2046));
+  const auto both = hn::BitCast(du, biased);
+  const auto half = hn::ShiftRight<1>(both);
+  constexpr int fraction_bits = is_single<V> ? 23 : 52;
+  return x * hn::BitCast(d, hn::ShiftLeft<fraction_bits>(half)) *
+         hn::BitCast(d, hn::ShiftLeft<fraction_bits>(both - half));
 #endif
 }
 

@@ -27,27 +27,37 @@ constexpr int tile_height(int vectors) {
 /// little more than the loads and the multiplications themselves.
 constexpr int terms_at_once = 4;
 
-/// Adds what `product` asks for to the sums in one column of vectors, and stores them.
-template <class T, int rows, class At>
-HWY_INLINE void finish_sums(const Product& product, std::int64_t top, At at,
-                            Vector<T> (&sums)[rows]) {
-  if (product.addend.data != nullptr) {
+/// Adds what `product` asks for to the sums, and stores them. The last vector of each row has the
+/// lanes of `last`, and those before it are whole.
+template <class T, int rows, int vectors, class At>
+HWY_INLINE void finish_sums(const Product& product, std::int64_t top, At last,
+                            Vector<T> (&sums)[vectors][rows]) {
+  const auto for_each_sum = [&](const auto& body) BENCHC_SIMD_LAMBDA {
 #pragma GCC unroll 8
-    for (int row = 0; row < rows; ++row) sums[row] += at.read(row_of<T>(product.addend, top + row));
+    for (int row = 0; row < rows; ++row) {
+#pragma GCC unroll 4
+      for (int vector = 0; vector < vectors - 1; ++vector) {
+        body(row, Lanes<T, true>{last.at - (vectors - 1 - vector) * lanes<T>, lanes<T>},
+             sums[vector][row]);
+      }
+      body(row, last, sums[vectors - 1][row]);
+    }
+  };
+  if (const Plane addend = product.addend; addend.data != nullptr) {
+    for_each_sum([&](int row, auto at, Vector<T>& sum)
+                     BENCHC_SIMD_LAMBDA { sum += at.read(row_of<T>(addend, top + row)); });
   }
-  if (product.bias != nullptr) {
-    const Vector<T> bias = at.read(elements<T>(product.bias));
-#pragma GCC unroll 8
-    for (int row = 0; row < rows; ++row) sums[row] += bias;
+  if (const T* const bias = elements<T>(product.bias)) {
+    for_each_sum([&](int, auto at, Vector<T>& sum) BENCHC_SIMD_LAMBDA { sum += at.read(bias); });
   }
   if (product.relu_ceiling) {
     const auto ceiling = splat<Vector<T>>(*product.relu_ceiling);
-#pragma GCC unroll 8
-    for (int row = 0; row < rows; ++row) sums[row] = at_most(relu(sums[row]), ceiling);
+    for_each_sum([&](int, auto, Vector<T>& sum)
+                     BENCHC_SIMD_LAMBDA { sum = at_most(relu(sum), ceiling); });
   }
   const Plane output = product.output;
-#pragma GCC unroll 8
-  for (int row = 0; row < rows; ++row) at.write(sums[row], row_of<T>(output, top + row));
+  for_each_sum([&](int row, auto at, Vector<T>& sum)
+                   BENCHC_SIMD_LAMBDA { at.write(sum, row_of<T>(output, top + row)); });
 }
 
 /// `sum += x * y`. With every register of AVX2 in use, GCC would move the sums from one to another,
@@ -124,11 +134,11 @@ struct Ahead {
 /// So many are fetched for every `terms_at_once`. Four tiles can thus fetch a whole panel.
 constexpr int lines_at_once = static_cast<int>((panel_vectors * lanes<std::uint8_t> + 63) / 64);
 
+/// Adds all runs, and meanwhile fetches the tile's output, the next tile's rows and what is
+/// `ahead`.
 template <class T, int rows, int vectors>
-HWY_NOINLINE void multiply_tile(const Product& product, std::int64_t top, Ahead ahead) {
-  const T* left[rows];
-  Vector<T> sums[vectors][rows];
-  start_tile(product, top, left, sums);
+HWY_INLINE void add_runs_and_fetch(const Product& product, std::int64_t top, Ahead ahead,
+                                   const T* const (&left)[rows], Vector<T> (&sums)[vectors][rows]) {
 #pragma GCC unroll 8
   for (int row = 0; row < rows; ++row) {
     const T* const output = row_of<T>(product.output, top + row);
@@ -160,16 +170,24 @@ HWY_NOINLINE void multiply_tile(const Product& product, std::int64_t top, Ahead 
         __builtin_prefetch(row + at, 0, 2);
     });
   }
+}
 
-#pragma GCC unroll 4
-  for (int vector = 0; vector < vectors; ++vector) {
-    const std::int64_t column = vector * lanes<T>;
-    const std::int64_t left_over = product.extent.columns - column;
-    if (vector + 1 < vectors || left_over == lanes<T>) {
-      finish_sums<T>(product, top, Lanes<T, true>{column, lanes<T>}, sums[vector]);
-    } else {
-      finish_sums<T>(product, top, Lanes<T, false>{column, left_over}, sums[vector]);
-    }
+template <class T, int rows, int vectors>
+HWY_NOINLINE void multiply_tile(const Product& product, std::int64_t top, Ahead ahead) {
+  const T* left[rows];
+  Vector<T> sums[vectors][rows];
+  start_tile(product, top, left, sums);
+  if (product.is_shallow()) {
+    add_run(product, left, product.run_offsets[0], elements<T>(product.right.data), sums,
+            [](std::int64_t) {});
+  } else {
+    add_runs_and_fetch(product, top, ahead, left, sums);
+  }
+  constexpr std::int64_t column = (vectors - 1) * lanes<T>;
+  if (const std::int64_t left_over = product.extent.columns - column; left_over == lanes<T>) {
+    finish_sums<T>(product, top, Lanes<T, true>{column, lanes<T>}, sums);
+  } else {
+    finish_sums<T>(product, top, Lanes<T, false>{column, left_over}, sums);
   }
 }
 
@@ -217,12 +235,20 @@ HWY_NOINLINE void multiply_rows_across(const Product& given, std::int64_t top,
     const T* left[rows];
     Vector<T> sums[panel_vectors][rows];
     start_tile(product, top, left, sums);
+    if (product.run_length >= 8) {
+#pragma GCC unroll 8
+      for (int row = 0; row < rows; ++row) {
+        const T* const later =
+            row_of<T>(product.output, top + row) + column + 2 * panel_vectors * lanes<T>;
+#pragma GCC unroll 4
+        for (int line = 0; line < lines_at_once; ++line)
+          __builtin_prefetch(later + line * 64 / sizeof(T), 1, 2);
+      }
+    }
     add_run(product, left, product.run_offsets[0], reinterpret_cast<const T*>(panel), sums,
             [](std::int64_t) {});
-#pragma GCC unroll 4
-    for (int vector = 0; vector < panel_vectors; ++vector)
-      finish_sums<T>(product, top, Lanes<T, true>{column + vector * lanes<T>, lanes<T>},
-                     sums[vector]);
+    finish_sums<T>(product, top, Lanes<T, true>{column + (panel_vectors - 1) * lanes<T>, lanes<T>},
+                   sums);
   }
 }
 
@@ -243,16 +269,16 @@ HWY_NOINLINE void depthwise_rows(const Product& product, std::int64_t top) {
     left[row] = elements<T>(product.left) + product.row_offsets[top + row];
   }
   for_each_vector<T>(0, product.extent.columns, [&](auto at) BENCHC_SIMD_LAMBDA {
-    Vector<T> sums[rows];
+    Vector<T> sums[1][rows];
 #pragma GCC unroll 8
-    for (int row = 0; row < rows; ++row) sums[row] = hn::Zero(Tag<T>());
+    for (int row = 0; row < rows; ++row) sums[0][row] = hn::Zero(Tag<T>());
     const T* right = elements<T>(product.right.data);
     for (const std::int64_t run : product.run_offsets) {
       const Vector<T> factor = at.read(right);
       right += product.right.row_stride;
 #pragma GCC unroll 8
       for (int row = 0; row < rows; ++row) {
-        sums[row] = hn::MulAdd(at.read(left[row] + run), factor, sums[row]);
+        sums[0][row] = hn::MulAdd(at.read(left[row] + run), factor, sums[0][row]);
       }
     }
     finish_sums<T>(product, top, at, sums);
@@ -339,10 +365,7 @@ HWY_NOINLINE void grouped_rows(const Product& product, std::int64_t top, std::in
     }
     right += width * stride;
   }
-#pragma GCC unroll 2
-  for (int vector = 0; vector < vectors; ++vector)
-    finish_sums<T>(product, top, Lanes<T, true>{column + vector * lanes<T>, lanes<T>},
-                   sums[vector]);
+  finish_sums<T>(product, top, Lanes<T, true>{column + (vectors - 1) * lanes<T>, lanes<T>}, sums);
 }
 
 template <class T, int vectors>

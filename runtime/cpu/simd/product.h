@@ -39,6 +39,9 @@ struct Product {
   /// It is set if the left matrix is to be fetched ahead. So many rows after the last are in
   /// `row_offsets`, and are also needed soon.
   std::optional<std::int64_t> following_rows;
+
+  /// Fetching ahead would cost such a product more than it saves.
+  [[nodiscard]] bool is_shallow() const { return run_offsets.size() == 1 && run_length <= 64; }
 };
 
 struct ProductFunctions {
@@ -52,8 +55,8 @@ struct ProductFunctions {
   std::int64_t tile_rows = 1;
 
   void (*multiply)(const Product& product) = nullptr;
-  /// Takes any number of whole panels, which lie `panel_bytes` apart, and a single run. Its tiles
-  /// cost less to start and fetch nothing ahead, which suits a shallow product.
+  /// Takes any number of whole panels, which lie `panel_bytes` apart, of a shallow product. It
+  /// writes the output in long runs.
   void (*multiply_across)(const Product& product, std::int64_t panel_bytes) = nullptr;
   /// Each column by itself: the runs are as long as the output is wide, which has no limit, and
   /// each is multiplied by one row of `right`.

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <utility>
+#include <vector>
+
+#include "runtime/cpu/kernels.h"
+
+namespace benchc::cpu {
+
+/// A loop that is put together from another's instructions and inputs.
+struct LoopDraft {
+  LoopKernel loop;
+  std::vector<TensorRef> inputs;
+  std::vector<Address> addresses;
+
+  Slot append(Instruction instruction) {
+    loop.program.instructions.push_back(std::move(instruction));
+    return static_cast<Slot>(loop.program.instructions.size() - 1);
+  }
+  Slot append(Instruction reader, TensorRef input, Address address) {
+    reader.input = static_cast<std::uint32_t>(inputs.size());
+    inputs.push_back(std::move(input));
+    addresses.push_back(address);
+    return append(std::move(reader));
+  }
+
+  /// It leaves out what no result needs.
+  std::unique_ptr<Launch> finish(Prepare* prepare, std::vector<TensorRef> outputs,
+                                 std::vector<Address> results, const Context& context) && {
+    Kernel kernel{.outputs = std::move(outputs)};
+    Operands operands{{}, std::move(results)};
+    for (const std::uint32_t input : remove_unused(loop.program)) {
+      kernel.inputs.push_back(inputs[input]);
+      operands.inputs.push_back(addresses[input]);
+    }
+    kernel.operation = std::move(loop);
+    return prepare(kernel, operands, context);
+  }
+};
+
+}  // namespace benchc::cpu
