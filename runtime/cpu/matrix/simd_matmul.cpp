@@ -31,14 +31,17 @@ bool reads_right_in_place(const Kernel& kernel) {
 }
 
 /// Tasks that each pack their own part of the right matrix must be tall, and so are few. If it is
-/// packed before them, they can be many. It must then stay in the cache.
+/// packed before them, they can be many. It must then stay in the cache, and meet enough rows
+/// to repay the way there.
 bool packs_right_first(const Kernel& kernel) {
   const Shape& shape = kernel.output().shape;
   const TensorRef& right = kernel.inputs[1];
   const std::int64_t bytes = right.shape[1] * right.shape[2] * size_of(right.dtype);
-  return (shape[0] == 1 || right.strides[0] == 0) && shape[0] * shape[1] >= 64 &&
-         !is_narrow(right.dtype) && bytes > 8 << 10 && !reads_right_in_place(kernel) &&
-         bytes <= std::min<std::int64_t>(cache_sizes().last_level_bytes / 4, 8 << 20);
+  const std::int64_t rows = shape[0] * shape[1];
+  const auto most =
+      std::min<std::int64_t>({cache_sizes().last_level_bytes / 2, 16 << 20, rows << 16});
+  return (shape[0] == 1 || right.strides[0] == 0) && rows >= 64 && bytes <= most &&
+         !is_narrow(right.dtype) && !reads_right_in_place(kernel);
 }
 
 ProductLoad matmul_load(const Kernel& kernel) {

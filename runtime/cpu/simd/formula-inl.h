@@ -94,7 +94,7 @@ void apply_to_block(Extent extent, const Plane& output, const BlockOperands& ope
     }
   };
   // A row's statistics and most constants are the second operand, or the second and third. A
-  // channel's values can be all but the first.
+  // channel's values can be all but the first, and hardswish takes its input again as the fourth.
   if constexpr (streams || lanes<T> == 1) {
     with_operand_rows<T, arity>(operands, apply_to_rows);
   } else if constexpr (arity == 1) {
@@ -103,8 +103,10 @@ void apply_to_block(Extent extent, const Plane& output, const BlockOperands& ope
     with_operand_rows<T, arity, 0, 0b10>(operands, apply_to_rows);
   } else if constexpr (arity == 3) {
     with_operand_rows<T, arity, 0, 0b10, 0b110>(operands, apply_to_rows);
+  } else if constexpr (arity == 4) {
+    with_operand_rows<T, arity, 0, 0b10, 0b110, 0b1110>(operands, apply_to_rows);
   } else {
-    with_operand_rows<T, arity, 0, 0b10, 0b110, (1 << arity) - 2>(operands, apply_to_rows);
+    with_operand_rows<T, arity, 0b110, 0b10110, 0b11110>(operands, apply_to_rows);
   }
 }
 
