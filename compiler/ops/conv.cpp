@@ -39,28 +39,22 @@ TensorRef lower_conv_on_planes(StepBuilder& builder, const Node& node, TensorRef
   return result;
 }
 
-/// Whether the device is quicker on the planes of row-major images than across their channels. That
-/// is so where reorders would take much of the time, or too few filters would fill a vector.
-bool is_quicker_along_rows(const StepBuilder& builder, const Node& node, const Convolution& op) {
-  const std::optional<std::int64_t> shortest_row = builder.target().shortest_convolved_row;
-  if (!shortest_row || node.type.shape.back() < *shortest_row) return false;
+ConvOutline outline_of(const StepBuilder& builder, const Node& node, const Convolution& op) {
   const TensorRef& x = builder.stored(node.inputs[0]);
-  // Across the channels, a vector can hold several groups that have one filter each, or four.
-  const std::int64_t filters = node.type.shape[1] / op.groups;
-  const bool wastes_lanes = op.groups == 1 ? filters <= 4 : filters == 2 || filters == 3;
-  const std::int64_t taps = element_count(op.window.size);
-  const bool repays_reorder = taps > 1 && taps * x.shape[1] / op.groups >= 48;
-  if (wastes_lanes && repays_reorder && op.window.stride.back() <= 2) return true;
-  // In 16 bits, many filters go to a library that may have instructions for them.
-  if (is_narrow(x.dtype) && filters > 8) return false;
-  // Copying the rows must cost less than the reorders, so they must be long and have no stride.
-  return is_row_major(x) && wants_row_major(node) && x.shape[1] / op.groups <= 8 &&
-         op.window.stride.back() == 1 && node.type.shape.back() >= 2 * *shortest_row;
+  return {.dtype = x.dtype,
+          .groups = op.groups,
+          .channels = x.shape[1] / op.groups,
+          .filters = node.type.shape[1] / op.groups,
+          .taps = element_count(op.window.size),
+          .row_length = node.type.shape.back(),
+          .stride = op.window.stride.back(),
+          .is_among_planes = is_row_major(x) && wants_row_major(node)};
 }
 
 /// A matrix product suits either order, so images that come and go channels-last stay so.
 DimOrder conv_order(const StepBuilder& builder, const Node& node, const Convolution& op) {
-  if (is_quicker_along_rows(builder, node, op)) return row_major_order(node.type.shape.size());
+  if (builder.target().convolves_along_rows(outline_of(builder, node, op)))
+    return row_major_order(node.type.shape.size());
   const bool stays = is_pointwise(op) && !wants_row_major(node) &&
                      order_of(as_images(builder.stored(node.inputs[0]))) == channels_last_order();
   return image_order_for(

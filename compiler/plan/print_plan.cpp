@@ -15,7 +15,7 @@ std::string tensor_text(const TensorRef& ref) {
   if (ref.offset != 0) text += fmt::format("+{}", ref.offset);
   text += ":" + to_string(TensorType{ref.dtype, ref.shape});
   if (is_row_major(ref)) return text;
-  if (ref.shape.size() == 4 && has_strides(ref, channels_last_strides(ref.shape))) {
+  if (is_channels_last(ref)) {
     return text + "{nhwc}";
   }
   return fmt::format("{}{{{}}}", text, fmt::join(ref.strides, ", "));

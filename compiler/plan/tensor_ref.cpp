@@ -19,12 +19,20 @@ bool has_strides(const TensorRef& ref, const Strides& strides) {
 
 bool is_row_major(const TensorRef& ref) { return has_strides(ref, row_major_strides(ref.shape)); }
 
+bool is_channels_last(const TensorRef& ref) {
+  return ref.shape.size() == 4 && has_strides(ref, channels_last_strides(ref.shape));
+}
+
 std::int64_t extent(const TensorRef& ref) {
   std::int64_t last = 0;
   for (std::size_t dim = 0; dim < ref.shape.size(); ++dim) {
     last += (ref.shape[dim] - 1) * ref.strides[dim];
   }
   return last + 1;
+}
+
+std::int64_t byte_extent(const TensorRef& ref) {
+  return bytes_holding(ref.dtype, ref.offset + extent(ref)) - byte_offset(ref.dtype, ref.offset);
 }
 
 std::int64_t distinct_elements(const TensorRef& ref) {

@@ -31,9 +31,13 @@ Strides channels_last_strides(const Shape& shape);
 /// Whether `ref` has these strides in every dimension longer than 1.
 bool has_strides(const TensorRef& ref, const Strides& strides);
 bool is_row_major(const TensorRef& ref);
+/// It is false unless `ref` has four dimensions.
+bool is_channels_last(const TensorRef& ref);
 
 /// Elements from the first to the last, gaps included.
 std::int64_t extent(const TensorRef& ref);
+/// The same in bytes, of which the first and the last may be shared with other elements.
+std::int64_t byte_extent(const TensorRef& ref);
 /// Elements that differ in address, so a broadcast dimension counts once.
 std::int64_t distinct_elements(const TensorRef& ref);
 

@@ -19,7 +19,7 @@ DimOrder order_of(const TensorRef& ref) {
   DimOrder order = row_major_order(ref.shape.size());
   if (is_row_major(ref)) return order;
   // The stride of a dimension of size 1 means nothing, so it keeps its usual place.
-  if (order.size() == 4 && has_strides(ref, channels_last_strides(ref.shape))) {
+  if (order.size() == 4 && is_channels_last(ref)) {
     return channels_last_order();
   }
   DimOrder longer = order;

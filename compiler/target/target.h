@@ -10,6 +10,22 @@
 
 namespace benchc {
 
+/// What decides whether a convolution is quicker along the rows of its images or across their
+/// channels.
+struct ConvOutline {
+  DType dtype = DType::f32;
+  std::int64_t groups = 1;
+  /// Both count those of one group.
+  std::int64_t channels = 1;
+  std::int64_t filters = 1;
+  std::int64_t taps = 1;
+  /// Both are along a row of the result.
+  std::int64_t row_length = 1;
+  std::int64_t stride = 1;
+  /// Its input is row-major, and so is the result that is wanted.
+  bool is_among_planes = false;
+};
+
 /// What one kind of device prefers. The passes ask this, and never which device it is.
 struct Target {
   /// The dtypes whose convolutions and poolings take row-major images, and not channels-last ones.
@@ -18,8 +34,8 @@ struct Target {
   bool filters_follow_images = false;
   /// From this many pixels, a 1 by 1 convolution of row-major images is a product of their planes.
   std::optional<std::int64_t> fewest_pixels_for_planes;
-  /// Whether it also has a convolution along the rows of row-major images, and for how short a row.
-  std::optional<std::int64_t> shortest_convolved_row;
+  /// Whether a convolution should take row-major images, whatever `image_order` says.
+  bool (*convolves_along_rows)(const ConvOutline&) = [](const ConvOutline&) { return false; };
   /// Row-major images are pooled as they are if their rows are this long, or in a narrow dtype
   /// that long, and have this many windows. Others are faster across their channels.
   std::int64_t shortest_pooled_row = 48;

@@ -111,9 +111,7 @@ PlanMemory CaseMemory::contents() const {
 }
 
 DeviceBytes CaseMemory::bytes(const TensorRef& tensor, Address first) const {
-  return {owner(tensor), first,
-          bytes_holding(tensor.dtype, tensor.offset + extent(tensor)) -
-              byte_offset(tensor.dtype, tensor.offset)};
+  return {owner(tensor), first, byte_extent(tensor)};
 }
 
 Survey CaseMemory::survey(const TensorRef& tensor) const {

@@ -211,9 +211,8 @@ void OwnKernelCheck::fail(StepId id, const std::string& fault) const {
 }
 
 OwnKernelCheck::Bytes OwnKernelCheck::read(const TensorRef& tensor) const {
-  const std::int64_t first = byte_offset(tensor.dtype, tensor.offset);
-  Bytes bytes(bytes_holding(tensor.dtype, tensor.offset + extent(tensor)) - first);
-  rig_.memory.contents().read(tensor.buffer, first, bytes);
+  Bytes bytes(byte_extent(tensor));
+  rig_.memory.contents().read(tensor.buffer, byte_offset(tensor.dtype, tensor.offset), bytes);
   return bytes;
 }
 

@@ -1,16 +1,15 @@
 #include "runtime/verify/whole_reference.h"
 
 #include <fmt/format.h>
-#include <sys/mman.h>
 
 #include <algorithm>
 #include <map>
-#include <memory>
 #include <stdexcept>
 
 #include "compiler/ops/composite.h"
 #include "compiler/ops/kernel_call.h"
 #include "runtime/cpu/machine/limits.h"
+#include "runtime/cpu/machine/memory.h"
 #include "runtime/cpu/machine/threads.h"
 #include "runtime/verify/step_evaluator.h"
 #include "runtime/verify/whole_product.h"
@@ -124,11 +123,7 @@ Estimates room_for(const Node& node) {
   Estimates room;
   room.reserve(element_count(node.type.shape));
   // Faults on small pages would take a third of a large check's time.
-  constexpr std::size_t page = 4096;
-  void* first = room.data();
-  if (std::size_t size = room.capacity() * sizeof(Estimate);
-      std::align(page, page, first, size) != nullptr)
-    madvise(first, size / page * page, MADV_HUGEPAGE);
+  cpu::prefer_huge_pages(room.data(), room.capacity() * sizeof(Estimate));
   room.resize(element_count(node.type.shape));
   return room;
 }

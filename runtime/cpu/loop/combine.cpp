@@ -24,6 +24,7 @@ struct Combiner {
   const Formula exp = &elementwise_function("exp");
   const Formula relu = &elementwise_function("relu");
   const Formula neg = &elementwise_function("neg");
+  const Formula eq = &elementwise_function("eq");
   const Formula maximum = &elementwise_function("maximum");
   const Formula minimum = &elementwise_function("minimum");
   const std::vector<Combination> combinations{
@@ -40,6 +41,8 @@ struct Combiner {
       {minimum, Side::first, Compound::add_relu, Compound::ramp},
       {mul, Side::either, Compound::ramp, Compound::ramp_mul},
       {mul, Side::either, Compound::ramp_mul, Compound::ramp_mul_mul},
+      {maximum, Side::either, eq, Compound::eq_max},
+      {mul, Side::either, Compound::eq_max, Compound::eq_max_mul},
       {sub, Side::first, sub, Compound::centre_sub},
       {exp, Side::first, sub, Compound::centre_exp},
       {mul, Side::either, sub, Compound::centre_mul},

@@ -115,7 +115,7 @@ std::optional<PooledLoop> find_pooling(const Kernel& kernel) {
       arithmetic_dtype(images.dtype) != loop.program.arithmetic)
     return std::nullopt;
 
-  const bool planar = !has_strides(images, channels_last_strides(images.shape));
+  const bool planar = !is_channels_last(images);
   if (planar && !is_row_major(images)) return std::nullopt;
   const Shape shape(loop.shape.begin(), loop.shape.begin() + 4);
   PooledLoop pooled{

@@ -44,6 +44,11 @@ std::vector<int> first_touchers(std::int64_t bytes, int threads,
   return touchers;
 }
 
+void prefer_huge_pages(void* first, std::size_t bytes) {
+  if (std::align(huge_page_bytes, huge_page_bytes, first, bytes) != nullptr)
+    madvise(first, bytes / huge_page_bytes * huge_page_bytes, MADV_HUGEPAGE);
+}
+
 Allocation allocate_pages(std::int64_t bytes, int threads, std::span<const ByteRange> tensors) {
   // mmap promises more than there is, and touching the excess would get the process killed.
   if (bytes > slab_bytes && bytes > available_memory()) throw_out_of_memory(bytes);
@@ -61,7 +66,7 @@ Allocation allocate_pages(std::int64_t bytes, int threads, std::span<const ByteR
   std::size_t space = mapped;
   auto* const first = static_cast<std::byte*>(std::align(alignment, usable, aligned, space));
   Allocation allocation(first, [mapping, mapped](std::byte*) { munmap(mapping, mapped); });
-  if (huge) madvise(first, usable, MADV_HUGEPAGE);
+  if (huge) prefer_huge_pages(first, usable);
 
   const std::vector<int> touchers = first_touchers(usable, threads, tensors);
   const int team = touchers.size() > 1 ? threads : 1;

@@ -16,6 +16,9 @@ inline constexpr std::int64_t cache_line_bytes = 64;
 /// Throws DeviceError when there is not enough.
 Allocation allocate_pages(std::int64_t bytes, int threads, std::span<const ByteRange> tensors = {});
 
+/// Asks for huge pages under memory that has not been touched yet.
+void prefer_huge_pages(void* first, std::size_t bytes);
+
 /// For each huge page of `bytes`, the thread that should touch it first, which places it near that
 /// thread's core. Loops share each tensor out evenly; where tensors overlap, the largest decides.
 std::vector<int> first_touchers(std::int64_t bytes, int threads,

@@ -91,19 +91,18 @@ std::unique_ptr<Launch> prepare_matmul(const Kernel& kernel, const Operands& ope
 
 std::unique_ptr<Launch> prepare_conv(const Kernel& kernel, const Operands& operands,
                                      const Context& context) {
-  const auto is_channels_last = [](const TensorRef& images) {
-    return has_strides(images, channels_last_strides(images.shape));
-  };
-  if (!is_channels_last(kernel.inputs[0]) || !is_channels_last(kernel.output()))
-    return choose_candidate({prepare_planar_conv}, kernel, operands, context);
-  std::vector<Prepare*> candidates{prepare_winograd, prepare_direct_conv, prepare_onednn_conv};
-  if (suits_onednn_conv(kernel)) std::swap(candidates[1], candidates[2]);
-  // Images with one channel are in both orders.
-  if (kernel.output().shape[1] == 1 && kernel.inputs[0].shape[1] == 1)
-    return choose_candidate({prepare_planar_conv, candidates[1], candidates[2]}, kernel, operands,
-                            context);
+  // The planar kernel takes row-major images. Those with one channel are in both orders.
+  const bool is_planar = is_row_major(kernel.inputs[0]) && is_row_major(kernel.output());
+  const bool has_one_channel = kernel.output().shape[1] == 1 && kernel.inputs[0].shape[1] == 1;
+  std::vector<Prepare*> candidates;
+  if (is_channels_last(kernel.inputs[0]) && is_channels_last(kernel.output())) {
+    candidates = {prepare_winograd, prepare_direct_conv, prepare_onednn_conv};
+    if (suits_onednn_conv(kernel)) std::swap(candidates[1], candidates[2]);
+  }
+  const bool prefers_planes = is_planar && (candidates.empty() || has_one_channel);
+  if (prefers_planes) candidates.insert(candidates.begin(), prepare_planar_conv);
   std::unique_ptr<Launch> launch = choose_candidate(candidates, kernel, operands, context);
-  if (launch && leaves_vectors_empty(kernel)) launch->info.slow_path = true;
+  if (launch && !prefers_planes && leaves_vectors_empty(kernel)) launch->info.slow_path = true;
   return launch;
 }
 

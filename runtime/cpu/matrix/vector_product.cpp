@@ -46,7 +46,10 @@ class VectorProductWork {
                               context.options.threads);
 
     // Where the results are too few to share out, each thread takes a part of every sum.
-    shares_depth_ = batch_ == 1 && rows_ < 16 * threads_ && threads_ > 1;
+    // That is also so where they lie side by side in the matrix, and would make short runs.
+    const bool makes_short_runs =
+        matrix_.first.column_stride != 1 && rows_ <= 256 && depth_ >= 64 * threads_;
+    shares_depth_ = batch_ == 1 && threads_ > 1 && (rows_ < 16 * threads_ || makes_short_runs);
     const std::int64_t most_rows = std::max<std::int64_t>(4096 / count_, 384);
     const std::int64_t parts =
         shares_depth_ ? 1 : round_up(divide_up(rows_, most_rows), divide_up(threads_, batch_));
@@ -151,10 +154,12 @@ class VectorProductWork {
 /// Packing a large matrix in every launch would take longer than multiplying a few rows by it.
 bool has_few_rows(const Kernel& kernel) {
   const TensorRef& matrix = kernel.inputs[1];
-  return !std::get<MatmulKernel>(kernel.operation).frozen_weights &&
-         kernel.output().shape[1] <= most_vectors && matrix.strides[2] == 1 &&
-         matrix.shape[2] >= 256 &&
-         matrix.shape[1] * matrix.shape[2] * size_of(matrix.dtype) > cache_sizes().core_bytes;
+  if (std::get<MatmulKernel>(kernel.operation).frozen_weights || matrix.strides[2] != 1)
+    return false;
+  const std::int64_t rows = kernel.output().shape[1];
+  const std::int64_t bytes = matrix.shape[1] * matrix.shape[2] * size_of(matrix.dtype);
+  if (rows <= 4) return matrix.shape[2] >= 16 && bytes > 32 << 10;
+  return rows <= most_vectors && matrix.shape[2] >= 256 && bytes > cache_sizes().core_bytes;
 }
 
 /// Vectors across so few columns would be mostly empty, so they run along the left matrix instead.

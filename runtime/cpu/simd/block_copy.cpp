@@ -58,19 +58,29 @@ HWY_NOINLINE void copy_one_by_one(Extent extent, Plane destination, Plane source
   }
 }
 
-/// The last square in each direction overlaps the one before it.
+/// The last square in each direction overlaps the one before it. Runs that are a large power of two
+/// apart push each other out of the cache, so the side that has such runs is followed along them.
 template <class Bits>
 HWY_NOINLINE void copy_transposing(Extent extent, Plane destination, Plane source) {
   constexpr std::int64_t side = square_side<Bits>;
-  for (std::int64_t column = 0; column < extent.columns; column += side) {
+  const auto copy_square = [&](std::int64_t row, std::int64_t column) BENCHC_SIMD_LAMBDA {
+    const std::int64_t top = std::min(row, extent.rows - side);
     const std::int64_t left = std::min(column, extent.columns - side);
+    transpose_square({side, side}, elements<Bits>(source.from(top, left, sizeof(Bits)).data),
+                     source.column_stride,
+                     elements<Bits>(destination.from(top, left, sizeof(Bits)).data),
+                     destination.row_stride);
+  };
+  const auto collides = [](std::int64_t stride) { return stride * sizeof(Bits) % 1024 == 0; };
+  if (collides(destination.row_stride) && !collides(source.column_stride)) {
     for (std::int64_t row = 0; row < extent.rows; row += side) {
-      const std::int64_t top = std::min(row, extent.rows - side);
-      transpose_square({side, side}, elements<Bits>(source.from(top, left, sizeof(Bits)).data),
-                       source.column_stride,
-                       elements<Bits>(destination.from(top, left, sizeof(Bits)).data),
-                       destination.row_stride);
+      for (std::int64_t column = 0; column < extent.columns; column += side)
+        copy_square(row, column);
     }
+    return;
+  }
+  for (std::int64_t column = 0; column < extent.columns; column += side) {
+    for (std::int64_t row = 0; row < extent.rows; row += side) copy_square(row, column);
   }
 }
 

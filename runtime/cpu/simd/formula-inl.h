@@ -50,14 +50,16 @@ HWY_INLINE void stream_row(T* results, std::int64_t count, const Value& value) {
   write_few(at, count);
 }
 
+inline constexpr int interleaved_chains = 4;
+
 /// A function such as `exp` is one long chain of instructions, and a processor overlaps too few of
 /// those by itself. A short one would spend as much on its loop as on its work. Returns how many
 /// elements it wrote.
 template <class T, class Value>
 HWY_INLINE std::int64_t write_interleaved(T* results, std::int64_t count, const Value& value) {
-  constexpr int chains = 4;
+  constexpr int chains = interleaved_chains;
   std::int64_t first = 0;
-  for (; is_avx && first + chains * lanes<T> <= count; first += chains * lanes<T>) {
+  for (; first + chains * lanes<T> <= count; first += chains * lanes<T>) {
     Vector<T> values[chains];
 #pragma GCC unroll 4
     for (int chain = 0; chain < chains; ++chain)
@@ -74,7 +76,7 @@ void apply_to_block(Extent extent, const Plane& output, const BlockOperands& ope
   constexpr int arity = Function::arity;
   const Plane destination = output;
   HWY_ALIGN T spare[arity * lanes<T>];
-  const auto apply_to_rows = [&](auto rows) BENCHC_SIMD_LAMBDA {
+  const auto apply_in_way = [&](auto rows, auto interleaves) BENCHC_SIMD_LAMBDA {
     for (std::int64_t row = 0; row < extent.rows; ++row) {
       rows.move_to(row, spare);
       T* const results = row_of<T>(destination, row);
@@ -87,11 +89,18 @@ void apply_to_block(Extent extent, const Plane& output, const BlockOperands& ope
         stream_row(results, extent.columns, value);
       } else {
         const std::int64_t done =
-            arity <= 2 ? write_interleaved(results, extent.columns, value) : 0;
+            interleaves ? write_interleaved(results, extent.columns, value) : 0;
         for_each_vector<T>(done, extent.columns,
                            [&](auto at) BENCHC_SIMD_LAMBDA { at.write(value(at), results); });
       }
     }
+  };
+  const auto apply_to_rows = [&](auto rows) BENCHC_SIMD_LAMBDA {
+    if constexpr (is_avx && !streams && arity <= 2) {
+      if (extent.columns >= interleaved_chains * lanes<T>)
+        return apply_in_way(rows, std::true_type());
+    }
+    apply_in_way(rows, std::false_type());
   };
   // A row's statistics and most constants are the second operand, or the second and third. A
   // channel's values can be all but the first, and hardswish takes its input again as the fourth.

@@ -19,10 +19,7 @@ void add_uses(const std::vector<TensorRef>& tensors, const std::vector<Address>&
               bool writes, std::vector<MemoryUse>& uses) {
   for (std::size_t at = 0; at < tensors.size(); ++at) {
     const auto begin = reinterpret_cast<std::uintptr_t>(addresses[at]);
-    const TensorRef& tensor = tensors[at];
-    const std::int64_t bytes = bytes_holding(tensor.dtype, tensor.offset + extent(tensor)) -
-                               byte_offset(tensor.dtype, tensor.offset);
-    uses.push_back({begin, begin + bytes, writes});
+    uses.push_back({begin, begin + byte_extent(tensors[at]), writes});
   }
 }
 

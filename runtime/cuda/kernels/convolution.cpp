@@ -19,9 +19,6 @@ std::optional<ProductView> as_product(const Kernel& kernel) {
   const auto matrices = [&](const Shape& shape, const Strides& strides) {
     return TensorRef{.dtype = x.dtype, .shape = shape, .strides = strides};
   };
-  const auto is_channels_last = [](const TensorRef& images) {
-    return has_strides(images, channels_last_strides(images.shape));
-  };
   const std::int64_t images = x.shape[0];
   const std::int64_t channels = x.shape[1];
   const std::int64_t pixels = x.shape[2] * x.shape[3];
