@@ -218,9 +218,17 @@ def eviction_bytes(device: str, threads: int) -> int:
     """Several times the caches, as in benchc, since they do not always drop their oldest line."""
     if device != "cpu":
         return 2 * int(torch.cuda.get_device_properties(device).L2_cache_size)
-    files = Path("/sys/devices/system/cpu/cpu0/cache").glob("index*/size")
-    sizes = sorted(int(file.read_text().strip().rstrip("K")) * 1024 for file in files)
-    return 3 * (sizes[-1] + threads * sizes[-2]) if len(sizes) > 1 else 512 * 2**20
+    # A large processor has several last-level caches, which differ in the cores that share them.
+    levels: dict[int, dict[str, int]] = {}
+    for number in os.sched_getaffinity(0):
+        for size in (SYSTEM_CPUS / f"cpu{number}/cache").glob("index*/size"):
+            caches = levels.setdefault(int(size.with_name("level").read_text()), {})
+            sharers = size.with_name("shared_cpu_list").read_text()
+            caches[sharers] = int(size.read_text().strip().rstrip("K")) * 1024
+    if 2 not in levels:
+        return 512 * 2**20
+    last = sorted(levels[max(levels)].values())[-threads:]
+    return 3 * (sum(last) + threads * max(levels[2].values()))
 
 
 def use_precision_of_benchc(case: Case) -> None:
@@ -241,7 +249,7 @@ def default_threads() -> int:
 
 
 def siblings_of(hardware_thread: int) -> str:
-    file = Path(f"/sys/devices/system/cpu/cpu{hardware_thread}/topology/thread_siblings_list")
+    file = SYSTEM_CPUS / f"cpu{hardware_thread}/topology/thread_siblings_list"
     return file.read_text() if file.exists() else str(hardware_thread)
 
 
@@ -653,6 +661,7 @@ def measure(work: Workload, iteration: Iteration) -> dict[str, Any]:
 
 # For the least precise dtype of a case. The two sides round at different points, so these allow
 # 16 roundings of a short type, and the error of a long sum in the others.
+SYSTEM_CPUS = Path("/sys/devices/system/cpu")
 TOLERANCES = {"f64": 1e-11, "f32": 1e-4, "tf32": 2**-7, "f16": 2**-7, "bf16": 2**-4}
 
 

@@ -32,7 +32,7 @@ BlockedProduct::BlockedProduct(const Kernel& kernel, const Operands& operands, P
       sum_bytes_(size_of(types_.accumulator)),
       result_bytes_(size_of(types_.result)),
       functions_(product_functions(types_.accumulator)),
-      packer_(types_.operand, types_.accumulator, form_.depthwise),
+      packer_(types_.operand, types_.accumulator),
       widen_(block_copy(types_.operand, types_.accumulator)),
       output_{operands.output(), kernel.output().shape[channel_dim_of(kernel)]},
       threads_(context.options.threads),
@@ -40,6 +40,7 @@ BlockedProduct::BlockedProduct(const Kernel& kernel, const Operands& operands, P
       workspace_(workspace) {
   cut_depth();
   cut_tasks(load);
+  packer_ = PanelPacker(types_.operand, types_.accumulator, panel_width_);
 
   const LibraryEpilogue part = register_part(kernel);
   if (part.bias) bias_ = operands.inputs[bias_input];
@@ -96,11 +97,12 @@ void BlockedProduct::cut_tasks(const ProductLoad& load) {
   threads_ = useful_threads(all_cycles, threads_);
 
   // Two threads must not write to the same cache lines.
-  const std::int64_t unit = std::lcm(packer_.panel_columns(), cache_line_bytes / sum_bytes_);
+  const std::int64_t unit =
+      std::lcm(functions_.narrow_panel_columns, cache_line_bytes / sum_bytes_);
   const std::int64_t room =
       std::max(cache_sizes().last_level_bytes / 2 / threads_, most_resident_bytes());
   const std::int64_t widest = round_up(
-      std::clamp<std::int64_t>(std::min(room / column_bytes, load.extent.columns), 1, 512), unit);
+      std::clamp<std::int64_t>(std::min(room / column_bytes, load.extent.columns), 1, 528), unit);
   // Narrow dtypes keep a task's sums in a buffer.
   const std::int64_t tallest = std::min<std::int64_t>(
       load.most_task_rows, result_bytes_ == sum_bytes_ ? load.most_task_rows : 1056);
@@ -113,15 +115,19 @@ void BlockedProduct::cut_tasks(const ProductLoad& load) {
   double least = std::numeric_limits<double>::infinity();
   std::int64_t chosen_count = 1;
   for (std::int64_t columns = unit; columns <= widest; columns += unit) {
+    const bool fits_panels = form_.depthwise || columns % functions_.panel_columns == 0 ||
+                             columns >= load.extent.columns;
     for (std::int64_t parts = fewest; parts <= std::min(units, fewest + 12 * threads_); ++parts) {
       const std::int64_t rows = std::min(divide_up(units, parts) * load.row_unit, load.extent.rows);
       const std::int64_t count =
           load.count * divide_up(load.extent.rows, rows) * divide_up(load.extent.columns, columns);
       const double total = (static_cast<double>(divide_up(count, threads_)) + waiting) *
-                           cycles({rows, std::min(columns, load.extent.columns)});
+                           cycles({rows, std::min(columns, load.extent.columns)}) *
+                           (fits_panels ? 1 : 1.1);
       if (total >= least) continue;
       least = total;
       task_ = {rows, columns};
+      panel_width_ = fits_panels && !form_.depthwise ? PanelWidth::full : PanelWidth::narrow;
       chosen_count = count;
     }
   }

@@ -69,6 +69,9 @@ class BlockedProduct {
   /// The size that shares the load best. Its columns are whole panels.
   [[nodiscard]] Extent task_extent() const { return task_; }
 
+  /// A packed right matrix must have it.
+  [[nodiscard]] PanelWidth panel_width() const { return panel_width_; }
+
   /// Whether neighbouring tasks should share their rows rather than their columns. A thread then
   /// reads only its own part of the larger factor.
   [[nodiscard]] bool keeps_rows_together() const { return keeps_rows_together_; }
@@ -110,6 +113,7 @@ class BlockedProduct {
   std::vector<DepthBlock> blocks_;
   int threads_ = 1;
   Extent task_;
+  PanelWidth panel_width_ = PanelWidth::full;
   bool keeps_rows_together_;
   std::int64_t left_stride_ = 0;
   std::vector<std::int64_t> left_offsets_;

@@ -5,7 +5,7 @@
 namespace benchc::cpu {
 
 ConvWeights::ConvWeights(const TensorRef& weights, Address address, std::int64_t groups,
-                         bool depthwise, bool frozen, const Context& context)
+                         PanelWidth width, bool frozen, const Context& context)
     : source_(address),
       groups_(groups),
       frozen_(frozen),
@@ -15,7 +15,7 @@ ConvWeights::ConvWeights(const TensorRef& weights, Address address, std::int64_t
       extent_{channels_ * taps_, weights.shape[0] / groups},
       piece_channels_(
           std::min(channels_, taps_ <= 16 ? round_up(64 / taps_, 16) : divide_up(128, taps_))),
-      packer_(weights.dtype, weights.dtype, depthwise),
+      packer_(weights.dtype, weights.dtype, width),
       copy_(block_copy(weights.dtype, weights.dtype)),
       group_bytes_(packer_.packed_bytes(extent_)),
       threads_(useful_threads(0.5 * static_cast<double>(element_count(weights.shape)),
@@ -27,7 +27,7 @@ ConvWeights::ConvWeights(const TensorRef& weights, Address address, std::int64_t
     memory_ = context.scratch.reserve(groups * group_bytes_);
     return;
   }
-  memory_ = context.packings.share(weights, std::pair{groups, depthwise}, [&] {
+  memory_ = context.packings.share(weights, std::pair{groups, width}, [&] {
     const CostTimer timer(context.costs.pack);
     memory_ = context.slabs.allocate(groups * group_bytes_);
     pack();

@@ -10,7 +10,7 @@ namespace benchc::cpu {
 class ConvWeights {
  public:
   /// Packs them now if they are `frozen`. It takes the context's scratch memory, and the inner.
-  ConvWeights(const TensorRef& weights, Address address, std::int64_t groups, bool depthwise,
+  ConvWeights(const TensorRef& weights, Address address, std::int64_t groups, PanelWidth width,
               bool frozen, const Context& context);
 
   /// Packs them again, unless they are frozen.

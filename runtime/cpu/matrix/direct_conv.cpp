@@ -97,10 +97,10 @@ class DirectConvWork {
         stored_bytes_(size_of(kernel.output().dtype)),
         band_bytes_(size_of(arithmetic_dtype(kernel.output().dtype))),
         widen_(block_copy(kernel.output().dtype, arithmetic_dtype(kernel.output().dtype))),
-        weights_(kernel.inputs[1], operands.inputs[1], geometry_.groups, geometry_.depthwise,
-                 geometry_.conv.frozen_weights, context),
         product_(kernel, operands, conv_form(geometry_), conv_load(geometry_), workspace_,
                  context.inner()),
+        weights_(kernel.inputs[1], operands.inputs[1], geometry_.groups, product_.panel_width(),
+                 geometry_.conv.frozen_weights, context),
         task_rows_(product_.task_extent().rows / geometry_.strip) {
     const Pair& stride = geometry_.conv.stride;
     for (std::int64_t row = 0; row < task_rows_; ++row) {
@@ -223,9 +223,9 @@ class DirectConvWork {
   std::int64_t stored_bytes_;
   std::int64_t band_bytes_;
   BlockCopy widen_;
-  ConvWeights weights_;
   Workspace workspace_;
   BlockedProduct product_;
+  ConvWeights weights_;
   std::int64_t task_rows_;
   std::vector<std::int64_t> window_offsets_;
   Workspace::Buffer band_ = 0;

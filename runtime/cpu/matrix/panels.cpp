@@ -6,9 +6,10 @@
 
 namespace benchc::cpu {
 
-PanelPacker::PanelPacker(DType source, DType packed, bool depthwise)
+PanelPacker::PanelPacker(DType source, DType packed, PanelWidth width)
     : functions_(product_functions(arithmetic_dtype(source))),
-      panel_columns_(depthwise ? functions_.depthwise_columns : functions_.panel_columns),
+      panel_columns_(width == PanelWidth::narrow ? functions_.narrow_panel_columns
+                                                 : functions_.panel_columns),
       source_bytes_(size_of(source)),
       packed_bytes_(size_of(packed)),
       copy_(block_copy(source, packed)),
@@ -66,9 +67,10 @@ void multiply_panels(const ProductFunctions& functions, const Product& product, 
       static_cast<std::size_t>(right.extent.rows * right.first.row_stride * right.element_bytes);
   Product part = product;
   part.right = right.first;
-  const bool is_shallow = !hints.depthwise && product.is_shallow();
+  const bool goes_across =
+      !hints.depthwise && product.is_shallow() && right.panel_columns == functions.panel_columns;
   for (std::int64_t rest = columns; rest > 0;) {
-    const std::int64_t whole = is_shallow ? rest / right.panel_columns : 0;
+    const std::int64_t whole = goes_across ? rest / right.panel_columns : 0;
     const std::int64_t panels = std::max<std::int64_t>(whole, 1);
     part.extent.columns = std::min(panels * right.panel_columns, rest);
     rest -= part.extent.columns;

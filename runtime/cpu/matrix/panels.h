@@ -35,10 +35,12 @@ struct Panels {
   }
 };
 
+enum class PanelWidth : std::uint8_t { full, narrow };
+
 class PanelPacker {
  public:
   /// The panels are as wide as suits the arithmetic on `source`.
-  PanelPacker(DType source, DType packed, bool depthwise = false);
+  PanelPacker(DType source, DType packed, PanelWidth width = PanelWidth::full);
 
   [[nodiscard]] std::int64_t panel_columns() const { return panel_columns_; }
 

@@ -7,11 +7,6 @@
 namespace benchc::cpu {
 namespace {
 
-/// The one layout of a matmul's packed weights.
-struct MatmulPanels {
-  bool operator==(const MatmulPanels&) const = default;
-};
-
 bool reads_left_in_place(const Kernel& kernel) {
   const TensorRef& left = kernel.inputs[0];
   return left.strides[2] == 1 && !is_narrow(left.dtype) &&
@@ -72,17 +67,17 @@ class MatmulWork {
       : shape_(kernel.output().shape),
         left_(kernel.inputs[0], operands.inputs[0]),
         right_(kernel.inputs[1], operands.inputs[1]),
-        packer_(kernel.inputs[1].dtype, kernel.inputs[1].dtype),
         right_extent_{kernel.inputs[1].shape[1], shape_[2]},
         product_(kernel, operands, {.run_length = right_extent_.rows}, matmul_load(kernel),
-                 workspace_, context.inner()) {
+                 workspace_, context.inner()),
+        packer_(kernel.inputs[1].dtype, kernel.inputs[1].dtype, product_.panel_width()) {
     workspace_.commit(context.scratch.inner(), product_.threads());
     if (reads_left_in_place(kernel)) {
       row_offsets_ = evenly_spaced(product_.task_extent().rows, left_.first.row_stride);
     }
     const std::int64_t bytes = right_count() * packer_.packed_bytes(right_extent_);
     if (has_frozen_right(kernel)) {
-      packed_ = context.packings.share(kernel.inputs[1], MatmulPanels{}, [&] {
+      packed_ = context.packings.share(kernel.inputs[1], product_.panel_width(), [&] {
         const CostTimer timer(context.costs.pack);
         packed_ = context.slabs.allocate(bytes);
         pack_right();
@@ -171,10 +166,10 @@ class MatmulWork {
   Shape shape_;
   Matrices left_;
   Matrices right_;
-  PanelPacker packer_;
   Extent right_extent_;
   Workspace workspace_;
   BlockedProduct product_;
+  PanelPacker packer_;
   /// Empty where the left matrix has to be copied.
   std::vector<std::int64_t> row_offsets_;
   /// Null where each task packs its own part of the right matrix.

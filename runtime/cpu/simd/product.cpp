@@ -18,7 +18,7 @@ constexpr bool has_32_registers = HWY_TARGET == HWY_AVX3 || HWY_TARGET == HWY_NE
 /// The sums of a tile fill three quarters of the registers. With 16 registers, four rows of three
 /// vectors need fewer loads than six rows of two, and their rows compete less for cache sets.
 constexpr int panel_vectors = has_32_registers ? 4 : 3;
-constexpr int depthwise_vectors = has_32_registers ? 4 : 2;
+constexpr int narrow_panel_vectors = has_32_registers ? 4 : 2;
 constexpr int tallest_tile = 6;
 constexpr int tile_height(int vectors) {
   return has_32_registers || vectors < 3 ? tallest_tile : 4;
@@ -300,7 +300,8 @@ constexpr int block_lanes = 16 / sizeof(T);
 
 template <class T>
 bool takes_groups_of(std::int64_t columns) {
-  const bool fills_vectors = columns % lanes<T> == 0 && depthwise_vectors * lanes<T> % columns == 0;
+  const bool fills_vectors =
+      columns % lanes<T> == 0 && narrow_panel_vectors * lanes<T> % columns == 0;
   return lanes<T> > 1 && (columns == block_lanes<T> || fills_vectors);
 }
 
@@ -392,7 +393,7 @@ ProductFunctions select_product_functions(DType arithmetic) {
   return visit_arithmetic(arithmetic, []<class T>(T) {
     return ProductFunctions{lanes<T>,
                             panel_vectors * lanes<T>,
-                            depthwise_vectors * lanes<T>,
+                            narrow_panel_vectors * lanes<T>,
                             tile_height(panel_vectors),
                             multiply_panel<T, panel_vectors>,
                             multiply_across<T>,

@@ -49,14 +49,14 @@ struct ProductFunctions {
   std::int64_t lanes = 1;
   /// The widest right matrix, a whole number of vectors.
   std::int64_t panel_columns = 1;
-  /// The same for `depthwise` and `grouped`.
-  std::int64_t depthwise_columns = 1;
+  /// The most that is a power of two. It suits groups, and tasks that must be very narrow.
+  std::int64_t narrow_panel_columns = 1;
   /// Multiples of this many rows run fastest.
   std::int64_t tile_rows = 1;
 
   void (*multiply)(const Product& product) = nullptr;
-  /// Takes any number of whole panels, which lie `panel_bytes` apart, of a shallow product. It
-  /// writes the output in long runs.
+  /// Takes any number of panels of `panel_columns`, which lie `panel_bytes` apart, of a shallow
+  /// product. It writes the output in long runs.
   void (*multiply_across)(const Product& product, std::int64_t panel_bytes) = nullptr;
   /// Each column by itself: the runs are as long as the output is wide, which has no limit, and
   /// each is multiplied by one row of `right`.

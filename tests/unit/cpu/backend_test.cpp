@@ -156,6 +156,19 @@ TEST(CpuBackend, SkipsTf32AndLabelsWidenedProducts) {
   EXPECT_EQ(info_of(DType::f16).emulated, !has_native_arithmetic(DType::f16));
 }
 
+TEST(CpuThreads, EveryTaskRunsOnce) {
+  const ScopedThreadCount team(3);
+  for (const int threads : {1, 2, 3, 20}) {
+    for (const std::int64_t count : {0, 1, 3, 4, 21, 5003}) {
+      std::vector<std::atomic<int>> runs(count);
+      parallel_tasks(threads, count, [&](std::int64_t task, int thread) {
+        runs[task] += thread < threads ? 1 : 2;
+      });
+      EXPECT_EQ(std::count(runs.begin(), runs.end(), 1), count) << threads << " threads";
+    }
+  }
+}
+
 TEST(CpuThreads, PinningEndsWithItsOwner) {
   const auto allowed = [] {
     cpu_set_t set;

@@ -114,6 +114,15 @@ TEST_P(Elementwise, CopiesBetweenAnyStridesAndDtypes) {
   }
 }
 
+TEST_P(Elementwise, TransposesBetweenRunsThatArePagesApart) {
+  for (const DType dtype : cpu_dtypes) {
+    const HostTensor source = randomized({dtype, {37, 75}, {1, 41}});
+    const HostTensor copy(dtype, {37, 75}, {1024, 1});
+    run_loop(copy_kernel(source.ref, copy.ref), {source, copy});
+    expect_rounded(copy, source.values());
+  }
+}
+
 TEST_P(Elementwise, IntegersKeepTheEndsOfTheirRange) {
   // Each stands among small numbers, for which whole vectors have a quicker conversion.
   std::vector<double> values;

@@ -211,6 +211,28 @@ TEST_P(Matrix, SimdMatmulTakesManyTinyProductsInBunches) {
   EXPECT_TRUE(check_matmul(prepare_simd_matmul, DType::f32, {5003, 3, 2}, 3));
 }
 
+TEST_P(Matrix, SimdMatmulTakesEveryHeightAndWidthOfTile) {
+  for (std::int64_t rows = 1; rows <= 14 && !HasFailure(); ++rows) {
+    for (const std::int64_t columns : {3, 8, 13, 16, 21, 24, 40, 64, 77}) {
+      for (const std::int64_t depth : {pick(1, 64), pick(65, 90)})
+        check_matmul(prepare_simd_matmul, cpu_dtypes[pick(0, 1)], {pick(1, 3), rows, columns},
+                     depth);
+    }
+  }
+}
+
+TEST_P(Matrix, VectorProductTakesAFewRowsTimesANarrowMatrix) {
+  int taken = 0;
+  for (int round = 0; round < 24 && !HasFailure(); ++round) {
+    const Shape shape{pick(1, 2), pick(2, 4), pick(16, 300)};
+    taken +=
+        check_matmul(prepare_simd_vector_product, cpu_dtypes[round % 4], shape, pick(1100, 1300))
+            ? 1
+            : 0;
+  }
+  EXPECT_GE(taken, 3);
+}
+
 TEST_P(Matrix, VectorProduct) {
   EXPECT_EQ(check_random_matmuls(prepare_simd_vector_product, 40, true), 40);
 }

@@ -13,7 +13,8 @@ namespace {
 class RandomLoop : public CpuTest {
  protected:
   /// Returns the name of what ran.
-  std::string check_random_loop(bool reduces) {
+  std::string check_random_loop(bool reduces, bool has_planes = false) {
+    has_planes_ = has_planes;
     options_.threads = static_cast<int>(pick(1, 4));
     // With small caches, small loops stream, prefetch, cut their rows and compute values again.
     caches_ = coin() ? CacheSizes{1 << 20, 1 << 25}
@@ -26,6 +27,7 @@ class RandomLoop : public CpuTest {
         values_.push_back(any_reduction());
     }
     if (reduces && coin()) add_values(pick(1, 5));
+    if (has_planes) values_.push_back(any_arithmetic(any_lookup(), any_value()));
     add_store(values_.back());
     for (std::int64_t count = coin() ? 0 : pick(1, 3); count > 0; --count) add_store(any_value());
 
@@ -63,6 +65,10 @@ class RandomLoop : public CpuTest {
       const std::int64_t most = pick(0, 3) == 0 ? 40'000 / element_count(shape) : 100;
       shape[dim] = pick(1, most);
     }
+    if (has_planes_) {
+      shape = {pick(1, 3), pick(16, 40), pick(2, 12), pick(2, 20)};
+      reduced.assign(shape.size(), false);
+    }
     if (reduces) {
       for (std::size_t dim = 0; dim < shape.size(); ++dim) reduced[dim] = pick(0, 2) == 0;
       const std::int64_t dim = any_dim();
@@ -72,7 +78,7 @@ class RandomLoop : public CpuTest {
     loop_.emplace(shape, reduced);
     if (coin()) loop_->assume_small_integers();
     dtype_ = coin() ? DType::f32 : any_dtype();
-    dense_ = coin();
+    dense_ = has_planes_ || coin();
     tensors_.clear();
     overwritable_.clear();
     values_.clear();
@@ -98,7 +104,10 @@ class RandomLoop : public CpuTest {
 
   Value any_load() {
     Shape shape = pick(0, 7) == 0 ? loop_->kept_shape() : loop_->shape();
-    if (pick(0, 2) == 0) {
+    if (has_planes_ && pick(0, 3) > 0) {
+      shape =
+          coin() ? Shape{1, 1, coin() ? 1 : shape[2], shape[3]} : Shape{shape[0], shape[1], 1, 1};
+    } else if (pick(0, 2) == 0) {
       for (std::int64_t& size : shape) size = coin() ? 1 : size;
     }
     const HostTensor input = any_input(shape);
@@ -113,8 +122,10 @@ class RandomLoop : public CpuTest {
     for (std::int64_t& size : shape) {
       Subscript& subscript = subscripts.emplace_back(Subscript{.offset = coin() ? 0 : pick(-3, 3)});
       size = std::max<std::int64_t>(subscript.offset, 0) + 1;
+      const bool moves_in_plane = has_planes_ && coin();
       for (const std::int64_t length : loop_->shape()) {
-        subscript.steps.push_back(pick(0, 2) == 0 ? pick(1, 2) : 0);
+        const bool may_move = !has_planes_ || moves_in_plane == (subscript.steps.size() >= 2);
+        subscript.steps.push_back(may_move && pick(0, has_planes_ ? 1 : 2) == 0 ? pick(1, 2) : 0);
         size += (length - 1) * subscript.steps.back();
       }
       if (pick(0, 2) == 0) subscript.value = any_value().slot;
@@ -224,6 +235,8 @@ class RandomLoop : public CpuTest {
   std::optional<LoopBuilder> loop_;
   DType dtype_ = DType::f32;
   bool dense_ = false;
+  /// Most tensors and subscripts then move either in the first two dimensions or in the last two.
+  bool has_planes_ = false;
   std::vector<HostTensor> tensors_;
   /// The inputs that an output may be.
   std::vector<HostTensor> overwritable_;
@@ -235,6 +248,16 @@ TEST_P(RandomLoop, WithoutReductions) {
     SCOPED_TRACE(round);
     check_random_loop(false);
   }
+}
+
+TEST_P(RandomLoop, OverSmallPlanes) {
+  int by_planes = 0;
+  for (int round = 0; round < 500 && !HasFailure(); ++round) {
+    SCOPED_TRACE(round);
+    if (check_random_loop(false, true) == simd_info("elementwise by planes").implementation)
+      ++by_planes;
+  }
+  EXPECT_GE(by_planes, 20);
 }
 
 TEST_P(RandomLoop, WithReductions) {

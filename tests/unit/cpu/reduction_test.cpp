@@ -179,6 +179,18 @@ TEST_P(Rows, ShortRowsRunAcrossAndALongOneIsShared) {
   EXPECT_EQ(schedule_of({1, 100'003}), simd_info("reduction along split rows").implementation);
 }
 
+TEST_P(Rows, AFewInterleavedRowsShareTheirTiles) {
+  for (std::int64_t rows = 2; rows <= 7; ++rows) {
+    const Shape shape{pick(9000, 20'000), rows};
+    LoopBuilder loop(shape, {true, false});
+    const HostTensor input = randomized({DType::f32, shape}, 0, 1);
+    const Slot x = loop.load(input.ref);
+    const Slot value = loop.apply("div", x, loop.reduce(Reduction::sum, x));
+    EXPECT_EQ(check(loop, value, value, {input}, {DType::f32, shape}, 16),
+              simd_info("reduction along split rows").implementation);
+  }
+}
+
 class Pools : public CpuTest {
  protected:
   /// Gives the kernel, the images and the result. `order` is that of both.

@@ -47,6 +47,28 @@ def check_that_eviction_only_reads():
     assert name == "sum" and evictor is work.evictors[0] and evictor.nbytes > 2**20
 
 
+def check_a_machine_with_two_last_caches_and_smt():
+    system = Path(sys.argv[2], "system")
+    for number in range(8):
+        core = number % 4
+        files = {"topology/thread_siblings_list": f"{core},{core + 4}"}
+        for level, size, sharers in [(2, "512K", core), (3, "32768K", core // 2)]:
+            cache = {"level": level, "size": size, "shared_cpu_list": sharers}
+            files |= {f"cache/index{level}/{name}": value for name, value in cache.items()}
+        for name, value in files.items():
+            file = system / f"cpu{number}" / name
+            file.parent.mkdir(parents=True, exist_ok=True)
+            file.write_text(f"{value}\n")
+    with (
+        mock.patch.object(exported, "SYSTEM_CPUS", system),
+        mock.patch("os.sched_getaffinity", return_value=set(range(8))) as affinity,
+    ):
+        assert exported.eviction_bytes("cpu", 4) == 3 * (2 * 2**25 + 4 * 2**19)
+        assert exported.eviction_bytes("cpu", 1) == 3 * (2**25 + 2**19)
+        affinity.return_value = {1, 5}
+        assert exported.usable_cores() == 1
+
+
 def check_that_no_mask_is_made_on_the_clock():
     names = [name for name, _ in ops_of(exported.prepare(work, "eager"))]
     assert names[:3] == ["mul", "convolution", "slice"], names
@@ -123,6 +145,7 @@ def check_calls_for_a_second_gpu():
 
 
 check_that_eviction_only_reads()
+check_a_machine_with_two_last_caches_and_smt()
 check_that_no_mask_is_made_on_the_clock()
 check_that_partial_sums_stay_wide()
 check_that_only_filters_are_channels_last()

@@ -1,5 +1,8 @@
 """The Python package, with no other package installed."""
 
+import contextlib
+import io
+import json
 import os
 import select
 import signal
@@ -40,6 +43,12 @@ assert [(case["iterations"], case["verified"]) for case in result.cases] == [(3,
 assert "95% CI" in repr(result)
 result.save("saved.json")
 assert benchc.load("saved.json").cases == result.cases
+with contextlib.redirect_stderr(io.StringIO()) as messages:
+    Path("cut.json").write_text(
+        json.dumps(json.loads(Path("saved.json").read_text()) | {"interrupted": True})
+    )
+    assert "95% CI" in repr(benchc.load("cut.json"))
+assert messages.getvalue().count("benchc: warning: 1 run did not finish") == 1
 assert "/dev/full" in error_of(result.save, path="/dev/full")
 assert benchc.check(text=SCRIPT).cases[0]["flop"]["matrix"] == 16
 [case] = benchc.estimate(text="tensor a: f32[8]; b = -a", gpu=["t4", "h100"]).cases
