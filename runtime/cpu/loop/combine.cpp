@@ -25,6 +25,7 @@ struct Combiner {
   const Formula relu = &elementwise_function("relu");
   const Formula neg = &elementwise_function("neg");
   const Formula eq = &elementwise_function("eq");
+  const Formula ne = &elementwise_function("ne");
   const Formula maximum = &elementwise_function("maximum");
   const Formula minimum = &elementwise_function("minimum");
   const std::vector<Combination> combinations{
@@ -41,8 +42,7 @@ struct Combiner {
       {minimum, Side::first, Compound::add_relu, Compound::ramp},
       {mul, Side::either, Compound::ramp, Compound::ramp_mul},
       {mul, Side::either, Compound::ramp_mul, Compound::ramp_mul_mul},
-      {maximum, Side::either, eq, Compound::eq_max},
-      {mul, Side::either, Compound::eq_max, Compound::eq_max_mul},
+      {mul, Side::either, Compound::matches, Compound::matches_mul},
       {sub, Side::first, sub, Compound::centre_sub},
       {exp, Side::first, sub, Compound::centre_exp},
       {mul, Side::either, sub, Compound::centre_mul},
@@ -82,6 +82,20 @@ struct Combiner {
     absorb(largest, 0);
   }
 
+  /// `maximum(x == y, x != x)` finds the elements that equal an extreme, which may be NaN.
+  void combine_match(Operation& either) const {
+    if (either.formula != maximum || !can_absorb(either, 0, eq) || !can_absorb(either, 1, ne))
+      return;
+    const std::uint32_t x = operations[either.operands[0]].operands[0];
+    Operation& is_nan = operations[either.operands[1]];
+    if (is_nan.operands != std::vector{x, x}) return;
+    is_nan.readers = 0;
+    operations[x].readers -= 2;
+    either.operands.pop_back();
+    absorb(either, 0);
+    either.formula = Compound::matches;
+  }
+
   void combine_formula(Operation& operation) const {
     const auto become = [&](Compound result, std::size_t side) {
       absorb(operation, side);
@@ -92,6 +106,7 @@ struct Combiner {
       become(Compound::centre_square, 0);
       return;
     }
+    combine_match(operation);
     for (const auto& [outer, sides, inner, result] : combinations) {
       for (const std::size_t side : {0, 1}) {
         const bool allowed = sides != (side == 0 ? Side::second : Side::first);

@@ -8,13 +8,36 @@
 namespace benchc::cpu {
 namespace {
 
-/// The loop along which a tensor is contiguous although the first output is not.
+/// Moving to a smaller tile takes longer than its work does.
+constexpr std::int64_t fewest_tile_elements = 128;
+
+/// The loop along which a tensor is contiguous although the first output is not. One that would
+/// make tiny tiles does not count.
 std::optional<std::size_t> transposed_loop(const LoopNest& nest) {
   for (const Strides& strides : nest.strides) {
-    const auto contiguous = std::ranges::find(strides, 1);
-    if (strides.back() > 1 && contiguous != strides.end()) return contiguous - strides.begin();
+    const std::size_t loop = std::ranges::find(strides, 1) - strides.begin();
+    if (strides.back() <= 1 || loop == strides.size()) continue;
+    if (loop + 2 == strides.size() || nest.sizes[loop] * nest.sizes.back() >= fewest_tile_elements)
+      return loop;
   }
   return std::nullopt;
+}
+
+void swap_loops(LoopNest& nest, std::size_t first, std::size_t second) {
+  std::swap(nest.sizes[first], nest.sizes[second]);
+  for (Strides& strides : nest.strides) std::swap(strides[first], strides[second]);
+}
+
+/// Where tiles would be tiny, their rows follow the longest loop instead.
+LoopNest with_tall_tiles(LoopNest nest) {
+  if (nest.sizes.size() < 3) return nest;
+  const std::size_t rows = transposed_loop(nest).value_or(nest.sizes.size() - 2);
+  const std::size_t longest =
+      std::max_element(nest.sizes.begin(), nest.sizes.end() - 1) - nest.sizes.begin();
+  if (nest.sizes[rows] * nest.sizes.back() < fewest_tile_elements &&
+      nest.sizes[longest] >= 4 * nest.sizes[rows])
+    swap_loops(nest, longest, nest.sizes.size() - 2);
+  return nest;
 }
 
 Tiling tile_elementwise(const LoopNest& nest) {
@@ -29,8 +52,7 @@ bool is_better_turned(const LoopNest& nest, const TileProgram& program) {
 }
 
 LoopNest turned(LoopNest nest) {
-  std::swap(nest.sizes.end()[-2], nest.sizes.back());
-  for (Strides& strides : nest.strides) std::swap(strides.end()[-2], strides.back());
+  swap_loops(nest, nest.sizes.size() - 2, nest.sizes.size() - 1);
   return nest;
 }
 
@@ -77,7 +99,8 @@ Extent choose_tile(const Tiling& tiling, const Tracks& tracks, const TileProgram
 class ElementwiseWork {
  public:
   ElementwiseWork(const Kernel& kernel, Tracks tracks, const Context& context)
-      : ElementwiseWork(kernel, tracks, make_loop_nest(kernel.output().shape, tracks.strides()),
+      : ElementwiseWork(kernel, tracks,
+                        with_tall_tiles(make_loop_nest(kernel.output().shape, tracks.strides())),
                         context) {}
 
   void operator()() const {

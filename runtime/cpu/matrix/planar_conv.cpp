@@ -24,11 +24,17 @@ struct PlaneAxis {
     const auto& conv = std::get<ConvKernel>(kernel.operation);
     stride = conv.stride[axis];
     padding = conv.padding[axis];
-    for (std::int64_t tap = 0; tap < kernel.inputs[1].shape[2 + axis]; ++tap) {
+    const Shape& filters = kernel.inputs[1].shape;
+    // With a phase for each tap, short rows have no margins, and so are stored as one long row.
+    // Many filters repay the further copies.
+    const bool copies_each_tap =
+        axis == 1 && output <= 32 && filters[0] / conv.groups >= 8 * filters[3];
+    for (std::int64_t tap = 0; tap < filters[2 + axis]; ++tap) {
       const std::int64_t place = tap * conv.dilation[axis];
-      const std::int64_t phase = std::ranges::find(phases, place % stride) - phases.begin();
-      if (phase == std::ssize(phases)) phases.push_back(place % stride);
-      taps.push_back({phase, place / stride});
+      const std::int64_t start = copies_each_tap ? place : place % stride;
+      const std::int64_t phase = std::ranges::find(phases, start) - phases.begin();
+      if (phase == std::ssize(phases)) phases.push_back(start);
+      taps.push_back({phase, (place - start) / stride});
     }
   }
 
@@ -60,7 +66,7 @@ struct PlaneAxis {
   std::int64_t output;
   std::int64_t stride = 1;
   std::int64_t padding = 0;
-  /// These are the remainders by the stride that some tap has.
+  /// Each is where a copy starts, which takes every `stride`-th place from there.
   std::vector<std::int64_t> phases;
   std::vector<Tap> taps;
   /// A task has this many outputs.

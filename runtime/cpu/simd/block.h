@@ -64,8 +64,8 @@ enum class Compound : std::uint8_t {
   ramp,                ///< minimum(relu(x + y), z)
   ramp_mul,            ///< minimum(relu(x + y), z) * w
   ramp_mul_mul,        ///< minimum(relu(x + y), z) * w * b
-  eq_max,              ///< maximum(x == y, z)
-  eq_max_mul,          ///< maximum(x == y, z) * w
+  matches,             ///< x == y, or x is NaN
+  matches_mul,         ///< the same, times z
   centre_sub,          ///< x - y - z
   centre_exp,          ///< exp(x - y)
   centre_square,       ///< (x - y) * (x - y)

@@ -261,8 +261,15 @@ HWY_NOINLINE void convert_rows(Extent extent, Plane destination, Plane source) {
     if constexpr (is_whole_or_quantized<From> || is_whole_or_quantized<To>) {
       convert_whole_row(from, extent.columns, to);
     } else {
-      for_each_vector<std::common_type_t<Arithmetic<From>, Arithmetic<To>>>(
-          0, extent.columns, [&](auto at) BENCHC_SIMD_LAMBDA { at.write(at.read(from), to); });
+      using T = std::common_type_t<Arithmetic<From>, Arithmetic<To>>;
+      const auto convert = [&](auto at) BENCHC_SIMD_LAMBDA { at.write(at.read(from), to); };
+      std::int64_t done = 0;
+      for (; is_avx && done + 4 * lanes<T> <= extent.columns; done += 4 * lanes<T>) {
+#pragma GCC unroll 4
+        for (int part = 0; part < 4; ++part)
+          convert(Lanes<T, true>{done + part * lanes<T>, lanes<T>});
+      }
+      for_each_vector<T>(done, extent.columns, convert);
     }
   }
 }

@@ -29,6 +29,11 @@ HWY_INLINE V gelu_by_tanh(V x) {
   return times_logistic(x, x * polynomial(x * x, slope, slope * 0.044715));
 }
 
+template <class V>
+HWY_INLINE V equal_or_nan(V x, V y) {
+  return hn::IfThenElseZero(hn::Or(x == y, hn::IsNaN(x)), splat<V>(1));
+}
+
 BENCHC_FORMULA(add, 2, x + y);
 BENCHC_FORMULA(sub, 2, x - y);
 BENCHC_FORMULA(mul, 2, hn::Mul(x, y));
@@ -65,8 +70,8 @@ BENCHC_COMPOUND(relu_min, 2, minimum(relu(x), y));
 BENCHC_COMPOUND(ramp, 3, minimum(relu(x + y), z));
 BENCHC_COMPOUND(ramp_mul, 4, minimum(relu(x + y), z) * w);
 BENCHC_COMPOUND(ramp_mul_mul, 5, minimum(relu(x + y), z) * w * b);
-BENCHC_COMPOUND(eq_max, 3, maximum(hn::IfThenElseZero(x == y, splat<V>(1)), z));
-BENCHC_COMPOUND(eq_max_mul, 4, maximum(hn::IfThenElseZero(x == y, splat<V>(1)), z) * w);
+BENCHC_COMPOUND(matches, 2, equal_or_nan(x, y));
+BENCHC_COMPOUND(matches_mul, 3, equal_or_nan(x, y) * z);
 BENCHC_COMPOUND(centre_sub, 3, x - y - z);
 BENCHC_COMPOUND(centre_exp, 2, exponential(x - y));
 BENCHC_COMPOUND(centre_square, 2, hn::Mul(x - y, x - y));
@@ -79,8 +84,8 @@ using Compounds =
     Formulas<select_formula, mul_add_formula, mul_sub_formula, sub_mul_formula, add_relu_formula,
              mul_add_relu_formula, mul_mul_formula, mul_mul_add_formula, div_add_formula,
              div_add_rsqrt_formula, mul_max_formula, max_min_formula, relu_min_formula,
-             ramp_formula, ramp_mul_formula, ramp_mul_mul_formula, eq_max_formula,
-             eq_max_mul_formula, centre_sub_formula, centre_exp_formula, centre_square_formula,
+             ramp_formula, ramp_mul_formula, ramp_mul_mul_formula, matches_formula,
+             matches_mul_formula, centre_sub_formula, centre_exp_formula, centre_square_formula,
              centre_mul_formula, centre_mul_add_formula, centre_mul_mul_formula,
              centre_mul_mul_add_formula>;
 using CommonFunctions =

@@ -101,6 +101,26 @@ TEST_P(Rows, MaximaPassNanOn) {
   }
 }
 
+TEST_P(Rows, FindsTheElementsThatEqualAMaximumOrAreNan) {
+  for (const std::vector<bool>& reduced : {std::vector{false, true}, {true, false}}) {
+    const Shape shape{37, 53};
+    const HostTensor input = filled({DType::f32, shape}, [&] {
+      return pick(0, 99) == 0 ? std::nan("") : static_cast<double>(pick(-9, 9));
+    });
+    const HostTensor weights =
+        filled({DType::f32, shape}, [&] { return static_cast<double>(pick(1, 9)); });
+    LoopBuilder loop(shape, reduced);
+    const Slot x = loop.load(input.ref);
+    const Slot equals = loop.apply("eq", x, loop.reduce(Reduction::max, x));
+    const Slot matches = loop.apply("maximum", equals, loop.apply("ne", x, x));
+    const Slot value = loop.apply("mul", matches, loop.load(weights.ref));
+    const HostTensor output(DType::f32, shape);
+    const Kernel kernel = std::move(loop).finish(value, output.ref);
+    run_loop(kernel, {input, weights, output});
+    expect_rounded(output, interpret_loop(kernel, {input, weights})[0]);
+  }
+}
+
 TEST_P(Rows, Softmax) {
   for (int round = 0; round < 48 && !HasFailure(); ++round) {
     SCOPED_TRACE(round);
