@@ -204,8 +204,7 @@ class AttentionWork {
           first,
           packer_.pack({key_size_, count}, keys_.from(task.batch, task.group, first).transposed(),
                        workspace_.at(key_panels_, task.thread)),
-          packer_.pack({count, value_size_}, values_.from(task.batch, task.group, first),
-                       workspace_.at(value_panels_, task.thread))};
+          value_panels(task, first, count)};
       for (std::int64_t top = 0; top < task.rows; top += score_rows) {
         attend(task, top, std::min(score_rows, task.rows - top), block);
       }
@@ -214,6 +213,18 @@ class AttentionWork {
       softmax_.finish({.sums = sum_row(task, row).data, .sum_count = value_size_},
                       state_of(task, row));
     }
+  }
+
+  /// A small, dense block of values stays in the first-level cache as it lies.
+  [[nodiscard]] Panels value_panels(const Task& task, std::int64_t first,
+                                    std::int64_t count) const {
+    const Plane values = values_.from(task.batch, task.group, first);
+    if (values_.element_bytes == bytes_ && values.row_stride == sum_stride_ &&
+        value_size_ == sum_stride_ && values.column_stride == 1 &&
+        count * value_size_ * bytes_ <= 16 << 10) {
+      return Panels::in_place({count, value_size_}, values, products_.panel_columns, bytes_);
+    }
+    return packer_.pack({count, value_size_}, values, workspace_.at(value_panels_, task.thread));
   }
 
   void store(const Task& task) const {
@@ -238,6 +249,10 @@ class AttentionWork {
 
   /// Turns the scores of the rows from `top`, for the keys from `first`, into weights.
   void weigh_scores(const Task& task, std::int64_t top, Extent extent, std::int64_t first) const {
+    if (!mask_ && !causal_ && window_ >= key_count_ && first == task.keys[0]) {
+      const ScoreRow row{.scores = scores_of(task).data, .keys = extent.columns, .scale = scale_};
+      return softmax_.start(row, block_keys_, std::span(&state_of(task, top), extent.rows));
+    }
     ScoreRow scores{.keys = extent.columns,
                     .scale = scale_,
                     .sum_count = value_size_,

@@ -90,6 +90,36 @@ void advance_softmax(const ScoreRow& row, RunningSoftmax& state) {
 }
 
 template <class T>
+void start_softmax(const ScoreRow& first, std::int64_t stride, std::span<RunningSoftmax> states) {
+  const Tag<T> d;
+  const std::int64_t last = (first.keys - 1) / lanes<T> * lanes<T>;
+  const auto exists = hn::FirstN(d, first.keys - last);
+  T* scores = elements<T>(first.scores);
+  for (RunningSoftmax& state : states) {
+    Vector<T> largest =
+        hn::IfThenElse(exists, hn::LoadU(d, scores + last), splat<Vector<T>>(MaxFold::identity));
+    hn::StoreU(largest, d, scores + last);
+    // A NaN may get lost here, since it reaches the total in any case.
+    for (std::int64_t at = 0; at < last; at += lanes<T>)
+      largest = hn::Max(largest, hn::LoadU(d, scores + at));
+    state.largest =
+        std::max(std::numeric_limits<T>::lowest(), hn::GetLane(hn::MaxOfLanes(d, largest)));
+    scores += stride;
+  }
+  scores = elements<T>(first.scores);
+  const auto scale = splat<Vector<T>>(first.scale);
+  for (RunningSoftmax& state : states) {
+    const auto largest = splat<Vector<T>>(state.largest);
+    state.total = fold_range<SumFold, T>(0, last + lanes<T>, [&](auto at) BENCHC_SIMD_LAMBDA {
+      const Vector<T> weight = exponential_or_zero((at.read(scores) - largest) * scale);
+      at.write(weight, scores);
+      return weight;
+    });
+    scores += stride;
+  }
+}
+
+template <class T>
 void finish_softmax(const ScoreRow& row, const RunningSoftmax& state) {
   if (state.total == 0) {
     std::fill_n(elements<T>(row.sums), row.sum_count, T{0});
@@ -131,8 +161,8 @@ double dot_rows(std::byte* left, std::byte* right, std::int64_t count) {
 
 RunningSoftmaxFunctions select_running_softmax(DType arithmetic) {
   return visit_arithmetic(arithmetic, []<class T>(T) {
-    return RunningSoftmaxFunctions{advance_softmax<T>, finish_softmax<T>, differentiate_scores<T>,
-                                   dot_rows<T>};
+    return RunningSoftmaxFunctions{advance_softmax<T>, start_softmax<T>, finish_softmax<T>,
+                                   differentiate_scores<T>, dot_rows<T>};
   });
 }
 

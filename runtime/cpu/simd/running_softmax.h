@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <span>
 
 #include "compiler/ir/dtype.h"
 
@@ -43,6 +44,10 @@ struct ScoreGains {
 struct RunningSoftmaxFunctions {
   /// Turns the scores into weights, and rescales the sums to match them.
   void (*advance)(const ScoreRow& row, RunningSoftmax& state) = nullptr;
+  /// The same for a first block whose keys are all visible, in rows that lie `stride` apart and
+  /// are padded to whole vectors. The work on short rows overlaps.
+  void (*start)(const ScoreRow& first, std::int64_t stride,
+                std::span<RunningSoftmax> states) = nullptr;
   /// Divides the sums by the total weight, and makes them 0 if there is none.
   void (*finish)(const ScoreRow& row, const RunningSoftmax& state) = nullptr;
   /// Turns the scores into probabilities, and the gains into the gradients of the scores.

@@ -87,6 +87,20 @@ TEST_P(Attention, OverAllKeysOrEarlierOnes) {
   }
 }
 
+TEST_P(Attention, PassesOnANanFromAnyKey) {
+  for (const std::int64_t key : {0, 9, 48}) {
+    const std::vector inputs{randomized({DType::f32, {1, 2, 7, 16}}),
+                             randomized({DType::f32, {1, 2, 49, 16}}),
+                             randomized({DType::f32, {1, 2, 49, 16}})};
+    inputs[1].set({0, 1, key, 3}, std::nan(""));
+    const HostTensor output(DType::f32, {1, 2, 7, 16});
+    run(prepare_attention, AttentionKernel{}, inputs, output);
+    const std::vector<double> values = output.values();
+    for (std::size_t at = 0; at < values.size(); ++at)
+      EXPECT_EQ(std::isnan(values[at]), at >= values.size() / 2) << at;
+  }
+}
+
 TEST_P(Attention, WithinAWindow) {
   for (int round = 0; round < 30 && !HasFailure(); ++round) {
     SCOPED_TRACE(round);
