@@ -214,17 +214,19 @@ def implicit_causal_mask(q: torch.Tensor, k: torch.Tensor, v: torch.Tensor) -> t
     return None
 
 
+SYSTEM_CPUS = Path("/sys/devices/system/cpu")
+
+
 def eviction_bytes(device: str, threads: int) -> int:
     """Several times the caches, as in benchc, since they do not always drop their oldest line."""
     if device != "cpu":
         return 2 * int(torch.cuda.get_device_properties(device).L2_cache_size)
     # A large processor has several last-level caches, which differ in the cores that share them.
     levels: dict[int, dict[str, int]] = {}
-    for number in os.sched_getaffinity(0):
-        for size in (SYSTEM_CPUS / f"cpu{number}/cache").glob("index*/size"):
-            caches = levels.setdefault(int(size.with_name("level").read_text()), {})
-            sharers = size.with_name("shared_cpu_list").read_text()
-            caches[sharers] = int(size.read_text().strip().rstrip("K")) * 1024
+    for size in SYSTEM_CPUS.glob("cpu[0-9]*/cache/index*/size"):
+        caches = levels.setdefault(int(size.with_name("level").read_text()), {})
+        sharers = size.with_name("shared_cpu_list").read_text()
+        caches[sharers] = int(size.read_text().strip().rstrip("K")) * 1024
     if 2 not in levels:
         return 512 * 2**20
     last = sorted(levels[max(levels)].values())[-threads:]
@@ -661,7 +663,6 @@ def measure(work: Workload, iteration: Iteration) -> dict[str, Any]:
 
 # For the least precise dtype of a case. The two sides round at different points, so these allow
 # 16 roundings of a short type, and the error of a long sum in the others.
-SYSTEM_CPUS = Path("/sys/devices/system/cpu")
 TOLERANCES = {"f64": 1e-11, "f32": 1e-4, "tf32": 2**-7, "f16": 2**-7, "bf16": 2**-4}
 
 

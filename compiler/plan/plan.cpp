@@ -27,7 +27,7 @@ std::int64_t memory_needed(const Plan& plan, Device device) {
   for (const Arena& arena : plan.arenas) {
     if (arena.device == device) bytes = checked_add(bytes, arena.bytes);
   }
-  // Kernels that read the same view of a weight share one copy.
+  // Kernels that read the same view of a weight nearly always share one copy.
   std::set<TensorRef> counted;
   for (const Step& step : plan.steps) {
     for (const Kernel& kernel : step.kernels) {

@@ -46,7 +46,8 @@ struct Target {
   bool hoists_channel_values = false;
   /// Whether several plain loops cost less than one that reads its operands out of order.
   bool starts_kernels_cheaply = false;
-  /// The most bytes that the back end keeps of a kernel's weights, in a layout of its own.
+  /// The most bytes that the back end keeps of a kernel's weights in a layout of its own, apart
+  /// from a few columns of padding.
   std::int64_t (*packed_bytes)(const Kernel&) = [](const Kernel&) -> std::int64_t { return 0; };
 
   [[nodiscard]] DimOrder image_order(DType dtype) const;

@@ -18,6 +18,7 @@ namespace benchc::cpu {
 namespace {
 
 constexpr std::int64_t most_task_rows = 384;
+/// A block is then rounded up to whole panels.
 constexpr std::int64_t most_block_keys = 256;
 /// The scores of this many rows stay in the first-level cache.
 constexpr std::int64_t score_rows = 24;
@@ -95,8 +96,10 @@ class AttentionWork {
     if (parts_) return run_with_split_keys(rows);
     const std::int64_t parts = divide_up(rows, task_rows_);
     parallel_tasks(threads_, matrices_ * parts, [&](std::int64_t number, int thread) {
-      // Under a causal mask the last rows take longest, so they start first.
-      const std::int64_t first = (parts - 1 - number % parts) * task_rows_;
+      // Under a causal mask later rows take longer. Late and early ones take turns, so that every
+      // thread's share has as much work.
+      const std::int64_t turn = number % parts;
+      const std::int64_t first = (turn % 2 == 0 ? parts - 1 - turn / 2 : turn / 2) * task_rows_;
       const std::int64_t matrix = number / parts;
       Task task{matrix / groups_, matrix % groups_, first, std::min(task_rows_, rows - first),
                 thread};

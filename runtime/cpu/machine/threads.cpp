@@ -40,6 +40,14 @@ ScopedThreadCount::ScopedThreadCount(int threads) : previous_(omp_get_max_thread
 
 ScopedThreadCount::~ScopedThreadCount() { omp_set_num_threads(previous_); }
 
+std::span<TaskShare> fresh_task_shares(int threads) {
+  thread_local std::vector<TaskShare> all;
+  if (std::ssize(all) < threads) all = std::vector<TaskShare>(threads);
+  const std::span shares = std::span(all).first(threads);
+  for (TaskShare& share : shares) share.taken.store(0, std::memory_order_relaxed);
+  return shares;
+}
+
 void fork_threads(int threads, void (*body)(const void* closure, int thread), const void* closure) {
   if (fork_log != nullptr) fork_log->push_back(threads);
     // The whole team always starts: OpenMP ends the threads that a smaller one leaves out, and

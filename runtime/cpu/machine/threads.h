@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <atomic>
 #include <cstdint>
+#include <span>
 #include <vector>
 
 #include "compiler/ir/shape.h"
@@ -86,6 +87,14 @@ void parallel_ranges(int threads, std::int64_t count, const Body& body) {
   });
 }
 
+/// It counts the tasks that have been taken from one thread's share, and has a cache line to
+/// itself.
+struct alignas(64) TaskShare {
+  std::atomic<std::int64_t> taken = 0;
+};
+/// They last until this thread's next call, which allocates only if it needs more of them.
+std::span<TaskShare> fresh_task_shares(int threads);
+
 /// Calls `body(task, thread)` for each task. A thread starts on the same share in every call, so it
 /// finds its data in its own cache, and then helps its neighbours with theirs. It takes several
 /// tasks at once if there are very many, since taking costs more than a tiny task.
@@ -96,11 +105,8 @@ void parallel_tasks(int threads, std::int64_t count, const Body& body) {
       for (; task < end; ++task) body(task, thread);
     });
   }
-  struct alignas(64) Share {
-    std::atomic<std::int64_t> taken = 0;
-  };
   constexpr int most_shares_visited = 8;
-  std::vector<Share> shares(threads);
+  const std::span<TaskShare> shares = fresh_task_shares(threads);
   const std::int64_t bunch = std::max<std::int64_t>(count / 32 / threads, 1);
   on_threads(threads, [&](int thread) {
     for (int turn = 0; turn < std::min(threads, most_shares_visited); ++turn) {

@@ -66,7 +66,7 @@ class BlockedProduct {
                  const ProductLoad& load, Workspace& workspace, const Context& context);
 
   [[nodiscard]] int threads() const { return threads_; }
-  /// The size that shares the load best. Its columns are whole panels.
+  /// The size that shares the load best. Its columns are whole panels, or else the whole width.
   [[nodiscard]] Extent task_extent() const { return task_; }
 
   /// A packed right matrix must have it.

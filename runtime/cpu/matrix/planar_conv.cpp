@@ -1,6 +1,6 @@
 // A convolution of row-major images, whose vectors run along the rows. It needs no reorder, and
 // fills its vectors however few filters there are. A task copies a padded band of each plane, split
-// into phases by the stride, so that every tap is a plain offset into that copy.
+// into phases by the stride or by the tap, so that every tap is a plain offset into that copy.
 
 #include <cstring>
 
@@ -111,8 +111,8 @@ class PlanarConvWork {
     const auto run_tasks = [&](std::int64_t number, std::int64_t end, int thread) {
       for (std::int64_t strip = -1; number < end; ++number) {
         // Within a strip, the padding at the sides is never written.
-        if (std::exchange(strip, number / bands / all_groups_) != strip)
-          std::memset(workspace_.at(band_, thread), 0, band_bytes());
+        const std::int64_t previous = std::exchange(strip, number / bands / all_groups_);
+        if (strip != previous) std::memset(workspace_.at(band_, thread), 0, band_bytes());
         run({number / bands % all_groups_, number % bands * down_.part, strip * across_.part,
              thread});
       }

@@ -17,8 +17,8 @@ struct Places {
   static constexpr std::int64_t capacity = 1024;
 
   std::int64_t count = 0;
-  /// A window is one vector of the source. The elements of each vector of columns lie in one, or in
-  /// two with some out of range, or anywhere.
+  /// A window is one vector of the source. It says how many each vector of columns needs at most.
+  /// Only the way for two can also give the result for an element that is out of range.
   enum class Spread : std::uint8_t { one_window, two_windows, anywhere } spread = Spread::anywhere;
   /// It is negative for an element that is out of range, and up to the end of the last vector.
   alignas(64) std::array<std::int32_t, capacity> offsets;
