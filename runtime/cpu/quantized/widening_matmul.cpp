@@ -97,7 +97,10 @@ class WideningWork {
     threads_ = useful_threads(terms / 8, context.options.threads);
     task_.rows = even_part(shape_[1], widened_task_rows, products_.tile_rows);
     const std::int64_t parts = round_up(divide_up(shape_[2], widened_columns), threads_);
-    task_.columns = round_up(divide_up(shape_[2], parts), products_.narrow_panel_columns);
+    // Without panels, tasks need only keep off each other's cache lines.
+    const std::int64_t unit =
+        in_registers_ ? cache_line_bytes / f32_bytes : products_.narrow_panel_columns;
+    task_.columns = round_up(divide_up(shape_[2], parts), unit);
     row_offsets_ = evenly_spaced(task_.rows, left_stride_);
     sums_ = workspace_.add(task_.rows * task_.columns * f32_bytes);
     widened_ = workspace_.add(products_.panel_columns * (widened_depth + 16) * f32_bytes);

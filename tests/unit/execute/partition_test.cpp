@@ -31,12 +31,12 @@ TEST_P(Partition, KeepsManyThreadsBusyWithFewBarriers) {
   const std::vector<int> forks = forks_of(GetParam(), result);
   ASSERT_EQ(result.status, Status::ok) << result.reason.value_or("");
   const std::string kernel = result.steps.back().implementation;
-  // A library shares out its own work.
-  if (forks.empty() && (kernel.starts_with("oneDNN") || kernel.starts_with("OpenBLAS"))) return;
+  EXPECT_LE(forks.size(), 8 * result.steps.size()) << kernel << testing::PrintToString(forks);
+  // A library shares out its own work, and only the reorders around it would be seen.
+  if (kernel.find("oneDNN") != std::string::npos) return;
   ASSERT_FALSE(forks.empty()) << kernel;
   EXPECT_GE(std::ranges::max(forks), many_threads * 3 / 4)
       << kernel << testing::PrintToString(forks);
-  EXPECT_LE(forks.size(), 8 * result.steps.size()) << kernel << testing::PrintToString(forks);
 }
 
 INSTANTIATE_TEST_SUITE_P(
