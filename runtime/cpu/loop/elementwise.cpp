@@ -10,6 +10,8 @@ namespace {
 
 /// Moving to a smaller tile takes longer than its work does.
 constexpr std::int64_t fewest_tile_elements = 128;
+/// One core moves about this much through its second-level cache.
+constexpr double cached_bytes_per_cycle = 20;
 
 /// The loop along which a tensor is contiguous although the first output is not. One that would
 /// make tiny tiles does not count.
@@ -126,7 +128,8 @@ class ElementwiseWork {
     }
 
     const auto elements = static_cast<double>(element_count(kernel.output().shape));
-    threads_ = useful_threads(elements * program.cycles, context.options.threads);
+    const double moving = static_cast<double>(tracks.bytes()) / cached_bytes_per_cycle;
+    threads_ = useful_threads(std::max(elements * program.cycles, moving), context.options.threads);
     tiling_.set_tile_extent(choose_tile(tiling_, tracks, program));
     // A few tall tiles would leave some threads with far more work than others.
     if (const std::int64_t count = tiling_.count();

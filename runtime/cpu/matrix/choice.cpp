@@ -48,15 +48,17 @@ bool suits_onednn_sgemm(const Kernel& kernel) {
 }
 
 /// The library has kernels for small groups and for shallow windows, but adds a residual apart. It
-/// also skips the padding, which puts it ahead of our kernel only with AVX-512.
+/// also skips the padding, which puts it ahead only with AVX-512 and on filters with short rows.
 bool suits_onednn_conv(const Kernel& kernel) {
   const auto& conv = std::get<ConvKernel>(kernel.operation);
   if (has_narrow_instructions(kernel.inputs[0].dtype)) return true;
   const Shape& filters = kernel.inputs[1].shape;
   const bool has_avx512 = product_functions(DType::f32).lanes == 16;
-  if (conv.groups > 1) return !has_thin_groups(kernel) && (has_avx512 || filters[1] < 16);
+  const bool gains_on_padding = has_avx512 && conv.padding != Pair{0, 0} && filters[3] <= 8;
+  if (has_thin_groups(kernel)) return gains_on_padding && filters[1] >= 16;
+  if (conv.groups > 1) return has_avx512 || filters[1] < 16;
   const bool shallow = filters[1] * filters[2] * filters[3] < 64;
-  return (shallow || (has_avx512 && conv.padding != Pair{0, 0})) && !library_part(kernel).residual;
+  return (shallow || gains_on_padding) && !library_part(kernel).residual;
 }
 
 /// Whether a sizeable convolution across the channels has filters for at most a quarter of a

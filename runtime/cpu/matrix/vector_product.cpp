@@ -167,8 +167,12 @@ bool has_few_columns(const Kernel& kernel) {
   const TensorRef& matrix = kernel.inputs[0];
   const bool has_long_rows = matrix.strides[2] == 1 && matrix.shape[2] >= 64;
   const bool has_long_columns = matrix.strides[1] == 1 && matrix.shape[1] >= 16;
+  // Each sum along a row ends by adding up its lanes, which more columns repay only on a long row.
+  const std::int64_t lanes = product_functions(product_types(kernel).accumulator).lanes;
+  const std::int64_t along_rows =
+      matrix.shape[2] >= 16 * lanes ? std::max<std::int64_t>(lanes / 2, 4) : 4;
   return !is_turned(kernel) && kernel.output().shape[2] <= (has_long_columns ? 7
-                                                            : has_long_rows  ? 4
+                                                            : has_long_rows  ? along_rows
                                                                              : 0);
 }
 

@@ -101,49 +101,63 @@ void gather_one_by_one(const Places& places, const std::byte* source, const std:
   }
 }
 
-/// Elements of 32 bits pass through lanes of f32 unchanged.
-void gather_words(const Places& places, const std::byte* source, const std::byte* outside,
-                  std::byte* destination) {
-  const Tag<float> d;
-  const Tag<std::int32_t> di;
-  const auto* const words = reinterpret_cast<const float*>(source);
-  std::int32_t filler = 0;
-  std::memcpy(&filler, outside, sizeof filler);
+/// Elements of up to 32 bits pass through the lanes of the offsets.
+template <class Bits>
+void gather_by_vectors(const Places& places, const std::byte* source, const std::byte* outside,
+                       std::byte* destination) {
+  const Tag<std::int32_t> d;
+  const hn::Rebind<Bits, Tag<std::int32_t>> stored;
+  constexpr bool fills_lanes = sizeof(Bits) == sizeof(std::int32_t);
+  const auto* const all = reinterpret_cast<const Bits*>(source);
+  Bits outside_bits = 0;
+  std::memcpy(&outside_bits, outside, sizeof outside_bits);
+  const Offsets filler = all_offsets(outside_bits);
   const auto pick = [&](std::int32_t window, Offsets within) BENCHC_SIMD_LAMBDA {
-    return hn::TableLookupLanes(hn::LoadU(d, words + window), hn::IndicesFromVec(d, within));
+    const auto bits = hn::LoadU(stored, all + window);
+    if constexpr (fills_lanes) {
+      return hn::TableLookupLanes(bits, hn::IndicesFromVec(d, within));
+    } else {
+      return hn::TableLookupLanes(hn::PromoteTo(d, bits), hn::IndicesFromVec(d, within));
+    }
+  };
+  const auto store_at = [&](std::int64_t at, Offsets picked) BENCHC_SIMD_LAMBDA {
+    if constexpr (fills_lanes) {
+      hn::StoreU(picked, stored, elements<Bits>(destination) + at);
+    } else {
+      hn::StoreU(hn::DemoteTo(stored, picked), stored, elements<Bits>(destination) + at);
+    }
   };
   const auto store_all = [&](const auto& vector_at) BENCHC_SIMD_LAMBDA {
     const std::int64_t last = places.count - offset_lanes;
     std::int64_t at = 0;
-    for (; at < last; at += offset_lanes)
-      hn::StoreU(vector_at(at), d, elements<float>(destination) + at);
-    hn::StoreU(vector_at(at), d, elements<float>(destination) + last);
+    for (; at < last; at += offset_lanes) store_at(at, vector_at(at));
+    store_at(last, vector_at(at));
   };
   if (places.spread == Places::Spread::one_window) {
     return store_all([&](std::int64_t at) BENCHC_SIMD_LAMBDA {
-      return pick(places.windows[at][0], hn::Load(di, &places.within[at]));
+      return pick(places.windows[at][0], hn::Load(d, &places.within[at]));
     });
   }
   if (places.spread == Places::Spread::two_windows) {
     return store_all([&](std::int64_t at) BENCHC_SIMD_LAMBDA {
-      const Offsets within = hn::Load(di, &places.within[at]);
+      const Offsets within = hn::Load(d, &places.within[at]);
       const Offsets lane = hn::And(within, all_offsets(offset_lanes - 1));
-      const auto picked =
-          hn::IfThenElse(hn::RebindMask(d, within == lane), pick(places.windows[at][0], lane),
-                         pick(places.windows[at][1], lane));
-      return hn::IfThenElse(hn::RebindMask(d, within < hn::Zero(di)),
-                            hn::BitCast(d, all_offsets(filler)), picked);
+      const Offsets picked = hn::IfThenElse(within == lane, pick(places.windows[at][0], lane),
+                                            pick(places.windows[at][1], lane));
+      return hn::IfThenElse(within < hn::Zero(d), filler, picked);
     });
   }
   // Before AVX-512, most cores take longer over a gather than over its loads.
-  if (HWY_TARGET != HWY_AVX3) return gather_one_by_one<4>(places, source, outside, destination);
-  for_each_vector<float>(0, places.count, [&](auto at) BENCHC_SIMD_LAMBDA {
-    const Offsets offsets = hn::Load(di, &places.offsets[at.at]);
-    at.write(hn::IfThenElse(hn::RebindMask(d, offsets < hn::Zero(di)),
-                            hn::BitCast(d, all_offsets(filler)),
-                            hn::GatherIndex(d, words, hn::Max(offsets, hn::Zero(di)))),
-             elements<float>(destination));
-  });
+  if constexpr (HWY_TARGET == HWY_AVX3 && fills_lanes) {
+    for_each_vector<std::int32_t>(0, places.count, [&](auto at) BENCHC_SIMD_LAMBDA {
+      const Offsets offsets = hn::Load(d, &places.offsets[at.at]);
+      at.write(hn::IfThenElse(offsets < hn::Zero(d), filler,
+                              hn::GatherIndex(d, all, hn::Max(offsets, hn::Zero(d)))),
+               elements<Bits>(destination));
+    });
+  } else {
+    gather_one_by_one<sizeof(Bits)>(places, source, outside, destination);
+  }
 }
 
 }  // namespace
@@ -151,12 +165,12 @@ void gather_words(const Places& places, const std::byte* source, const std::byte
 GatherFunctions select_gather_functions(DType elements, DType arithmetic) {
   GatherFunctions functions{start_places,
                             arithmetic == DType::f64 ? add_subscript<double> : add_subscript<float>,
-                            find_no_windows, gather_one_by_one<8>};
-  if (size_of(elements) == 1) functions.gather = gather_one_by_one<1>;
-  if (size_of(elements) == 2) functions.gather = gather_one_by_one<2>;
-  if (size_of(elements) == 4) {
-    functions.find_windows = find_windows;
-    functions.gather = gather_words;
+                            find_windows, gather_by_vectors<std::int32_t>};
+  if (size_of(elements) == 1) functions.gather = gather_by_vectors<std::uint8_t>;
+  if (size_of(elements) == 2) functions.gather = gather_by_vectors<std::uint16_t>;
+  if (size_of(elements) == 8) {
+    functions.find_windows = find_no_windows;
+    functions.gather = gather_one_by_one<8>;
   }
   return functions;
 }

@@ -29,14 +29,37 @@ void pool_window(const PoolWindow& window, std::byte* output) {
   const Plane pixels = window.pixels;
   const auto identity = splat<Vector<T>>(Fold::identity);
   const auto scale = splat<Vector<T>>(window.scale);
-  for_each_vector<T>(0, window.channels, [&](auto at) BENCHC_SIMD_LAMBDA {
-    Vector<T> result = identity;
+  const auto fold_vectors = [&]<int count>(auto at) BENCHC_SIMD_LAMBDA {
+    Vector<T> results[count];
+#pragma GCC unroll 4
+    for (Vector<T>& result : results) result = identity;
     for (std::int64_t row = 0; row < extent.rows; ++row) {
-      result = Fold::combine(result, fold_spaced<Fold>(at, row_of<Stored>(pixels, row),
-                                                       extent.columns, pixels.column_stride));
+      Vector<T> in_row[count];
+      const Stored* pixel = row_of<Stored>(pixels, row);
+#pragma GCC unroll 4
+      for (int each = 0; each < count; ++each) in_row[each] = at.read(pixel + each * lanes<T>);
+      for (std::int64_t column = 1; column < extent.columns; ++column) {
+        pixel += pixels.column_stride;
+#pragma GCC unroll 4
+        for (int each = 0; each < count; ++each)
+          in_row[each] = Fold::combine(in_row[each], at.read(pixel + each * lanes<T>));
+      }
+#pragma GCC unroll 4
+      for (int each = 0; each < count; ++each)
+        results[each] = Fold::combine(results[each], in_row[each]);
     }
-    at.write(std::is_same_v<Fold, SumFold> ? result * scale : result, elements<Result>(output));
-  });
+#pragma GCC unroll 4
+    for (int each = 0; each < count; ++each) {
+      at.write(std::is_same_v<Fold, SumFold> ? results[each] * scale : results[each],
+               elements<Result>(output) + each * lanes<T>);
+    }
+  };
+  // Four vectors share the work of the window's short loops.
+  std::int64_t channel = 0;
+  for (; channel + 4 * lanes<T> <= window.channels; channel += 4 * lanes<T>)
+    fold_vectors.template operator()<4>(Lanes<T, true>{channel, lanes<T>});
+  for_each_vector<T>(channel, window.channels,
+                     [&](auto at) BENCHC_SIMD_LAMBDA { fold_vectors.template operator()<1>(at); });
 }
 
 /// The work may be repeated, so the last vector is a whole one that overlaps the one before it.

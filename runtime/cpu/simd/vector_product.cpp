@@ -16,43 +16,58 @@ namespace {
 /// Several rows at once share each load of the vector, and keep more reads from memory in flight.
 constexpr int rows_at_once = 8;
 
-template <class Stored, int rows, class T>
-HWY_INLINE void dot_rows(const Plane& matrix, std::int64_t top, std::int64_t columns,
-                         const T* vector, T* result) {
+/// With several vectors, a tile of them and of rows also shares each load of the matrix.
+constexpr int tile_rows = 4;
+constexpr int tile_vectors = HWY_TARGET == HWY_AVX3 ? 4 : 2;
+
+template <class Stored, int rows, int vectors>
+HWY_NOINLINE void dot_tile(const VectorProduct& product, std::int64_t top, std::int64_t vector) {
+  using T = Arithmetic<Stored>;
   const Tag<T> d;
-  const Stored* const first = row_of<Stored>(matrix, top);
-  const std::int64_t stride = matrix.row_stride;
-  Vector<T> sums[rows];
-#pragma GCC unroll 8
-  for (int row = 0; row < rows; ++row) sums[row] = hn::Zero(d);
-  for_each_vector<T>(0, columns, [&](auto at) BENCHC_SIMD_LAMBDA {
-    const Vector<T> factor = at.read(vector);
+  const Stored* const first = row_of<Stored>(product.matrix, top);
+  const std::int64_t stride = product.matrix.row_stride;
+  const T* const first_vector = row_of<T>(product.vectors, vector);
+  const std::int64_t vector_stride = product.vectors.row_stride;
+  Vector<T> sums[vectors * rows];
+#pragma GCC unroll 16
+  for (Vector<T>& sum : sums) sum = hn::Zero(d);
+  for_each_vector<T>(0, product.extent.columns, [&](auto at) BENCHC_SIMD_LAMBDA {
+    Vector<T> factors[vectors];
+#pragma GCC unroll 4
+    for (int each = 0; each < vectors; ++each)
+      factors[each] = at.read(first_vector + each * vector_stride);
 #pragma GCC unroll 8
     for (int row = 0; row < rows; ++row) {
-      sums[row] = hn::MulAdd(at.read(first + row * stride), factor, sums[row]);
+      const Vector<T> value = at.read(first + row * stride);
+#pragma GCC unroll 4
+      for (int each = 0; each < vectors; ++each)
+        sums[each * rows + row] = hn::MulAdd(value, factors[each], sums[each * rows + row]);
     }
   });
-#pragma GCC unroll 8
-  for (int row = 0; row < rows; ++row)
-    result[top + row] = hn::GetLane(hn::SumOfLanes(d, sums[row]));
+#pragma GCC unroll 16
+  for (int sum = 0; sum < vectors * rows; ++sum) {
+    row_of<T>(product.results, vector + sum / rows)[top + sum % rows] =
+        hn::GetLane(hn::SumOfLanes(d, sums[sum]));
+  }
 }
 
-template <class Stored, int rows>
-HWY_INLINE void dot_rows_with_each(const VectorProduct& product, std::int64_t top) {
-  using T = Arithmetic<Stored>;
-  for (std::int64_t vector = 0; vector < product.count; ++vector) {
-    dot_rows<Stored, rows>(product.matrix, top, product.extent.columns,
-                           row_of<T>(product.vectors, vector), row_of<T>(product.results, vector));
-  }
+/// Takes the vectors from `vector` on, in tiles that are as wide as they can be.
+template <class Stored, int rows, int vectors>
+HWY_INLINE void dot_with_vectors(const VectorProduct& product, std::int64_t top,
+                                 std::int64_t vector = 0) {
+  for (; vector + vectors <= product.count; vector += vectors)
+    dot_tile<Stored, rows, vectors>(product, top, vector);
+  if constexpr (vectors > 1) dot_with_vectors<Stored, rows, vectors - 1>(product, top, vector);
 }
 
 template <class Stored>
 void matrix_times_vectors(const VectorProduct& product) {
   std::int64_t top = 0;
-  for (; top + rows_at_once <= product.extent.rows; top += rows_at_once) {
-    dot_rows_with_each<Stored, rows_at_once>(product, top);
-  }
-  for (; top < product.extent.rows; ++top) dot_rows_with_each<Stored, 1>(product, top);
+  for (; product.count == 1 && top + rows_at_once <= product.extent.rows; top += rows_at_once)
+    dot_tile<Stored, rows_at_once, 1>(product, top, 0);
+  for (; top + tile_rows <= product.extent.rows; top += tile_rows)
+    dot_with_vectors<Stored, tile_rows, tile_vectors>(product, top);
+  for (; top < product.extent.rows; ++top) dot_with_vectors<Stored, 1, 1>(product, top);
 }
 
 /// A `single` vector's factors stay in registers.
