@@ -55,11 +55,12 @@ class PlaneSplitter {
       for (const Subscript& subscript : reader.subscripts) {
         const Variation variation = variation_of(subscript);
         if (variation.between && variation.within) return false;
-        // Whole rows are copied quickly as they are, if they fill a vector.
+        // Whole rows are copied quickly as a block, if they fill a vector and no table picks them.
+        const bool is_in_blocks = !subscript.value && loop_.shape[along_] >= 8;
         const bool is_plain = !subscript.value && subscript.offset == 0;
         const bool moves_along =
             subscript.value ? reads_along(*subscript.value) : subscript.steps[along_] != 0;
-        is_useful |= variation.within && (moves_along ? !is_plain : loop_.shape[along_] < 8);
+        is_useful |= variation.within && !(moves_along ? is_plain : is_in_blocks);
       }
       if (reader.kind == Instruction::Kind::lookup && plane_span(reader) > 4 * largest_plane)
         return false;

@@ -97,7 +97,10 @@ RowSchedule::RowSchedule(const Kernel& kernel, Tracks& tracks, const Context& co
 
   // The tiles depend on what the program costs, and its final form on the tiles.
   const TileProgram draft = compile_tile_program(kernel, tracks, form);
-  const double row_cycles = form.across_rows ? 0 : 5 * static_cast<double>(draft.stages.size());
+  // Moving on costs each row a little, and a tile that runs across rows much more.
+  const double row_cycles =
+      static_cast<double>(draft.stages.size()) *
+      (form.across_rows ? 60 / static_cast<double>(groups.whole().columns) : 5);
   const double cycles =
       static_cast<double>(element_count(loop.kept_shape())) *
       (row_cycles + static_cast<double>(element_count(loop.reduced_shape())) * draft.cycles);

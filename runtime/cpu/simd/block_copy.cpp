@@ -19,17 +19,18 @@ namespace benchc::cpu::HWY_NAMESPACE {
 namespace {
 
 template <class Bits>
-using SquareTag = hn::CappedTag<Bits, 16>;
+constexpr int square_side = hn::MaxLanes(hn::CappedTag<Bits, 16>());
+/// Smaller squares take the blocks that are too narrow for those.
 template <class Bits>
-constexpr std::int64_t square_side = hn::MaxLanes(SquareTag<Bits>());
+constexpr int small_square_side =
+    square_side<Bits> >= 8 ? square_side<Bits> / 2 : square_side<Bits>;
 
 /// It reads `kept.columns` whole vectors, and writes `kept.rows`.
-template <class Bits>
+template <class Bits, int side = square_side<Bits>>
 HWY_INLINE void transpose_square(Extent kept, const Bits* source, std::int64_t source_stride,
                                  Bits* destination, std::int64_t destination_stride) {
-  const SquareTag<Bits> d;
-  constexpr int side = square_side<Bits>;
-  hn::Vec<SquareTag<Bits>> rows[side];
+  const hn::CappedTag<Bits, side> d;
+  hn::Vec<decltype(d)> rows[side];
 #pragma GCC unroll 16
   for (int row = 0; row < side; ++row) {
     rows[row] = row < kept.columns ? hn::LoadU(d, source + row * source_stride) : hn::Zero(d);
@@ -60,16 +61,15 @@ HWY_NOINLINE void copy_one_by_one(Extent extent, Plane destination, Plane source
 
 /// The last square in each direction overlaps the one before it. Runs that are a large power of two
 /// apart push each other out of the cache, so the side that has such runs is followed along them.
-template <class Bits>
+template <class Bits, int side>
 HWY_NOINLINE void copy_transposing(Extent extent, Plane destination, Plane source) {
-  constexpr std::int64_t side = square_side<Bits>;
   const auto copy_square = [&](std::int64_t row, std::int64_t column) BENCHC_SIMD_LAMBDA {
     const std::int64_t top = std::min(row, extent.rows - side);
     const std::int64_t left = std::min(column, extent.columns - side);
-    transpose_square({side, side}, elements<Bits>(source.from(top, left, sizeof(Bits)).data),
-                     source.column_stride,
-                     elements<Bits>(destination.from(top, left, sizeof(Bits)).data),
-                     destination.row_stride);
+    transpose_square<Bits, side>(
+        {side, side}, elements<Bits>(source.from(top, left, sizeof(Bits)).data),
+        source.column_stride, elements<Bits>(destination.from(top, left, sizeof(Bits)).data),
+        destination.row_stride);
   };
   const auto collides = [](std::int64_t stride) { return stride * sizeof(Bits) % 1024 == 0; };
   if (collides(destination.row_stride) && !collides(source.column_stride)) {
@@ -230,11 +230,13 @@ HWY_NOINLINE void copy_strided(Extent extent, const Plane& destination, const Pl
                extent.columns, elements<Bits>(to.data) + row * to.row_stride);
     }
   } else if (transposes && std::min(extent.rows, extent.columns) >= side) {
-    copy_transposing<Bits>(extent, to, from);
+    copy_transposing<Bits, side>(extent, to, from);
   } else if (transposes && extent.columns >= side) {
     copy_from_short_runs<Bits>(extent, to, from);
   } else if (transposes && extent.rows >= side && to.row_stride == extent.columns) {
     copy_to_short_runs<Bits>(extent, to, from);
+  } else if (transposes && std::min(extent.rows, extent.columns) >= small_square_side<Bits>) {
+    copy_transposing<Bits, small_square_side<Bits>>(extent, to, from);
   } else if (to.column_stride == 1 && from.column_stride == 2) {
     copy_alternate<Bits>(extent, to, from);
   } else {
@@ -284,7 +286,8 @@ void convert_block(Extent extent, const Plane& destination, const Plane& source)
     convert_rows<From, To>({1, extent.rows}, destination, source);
     return;
   }
-  if (source.column_stride == 1 && destination.column_stride == 1) {
+  if ((source.column_stride == 1 && destination.column_stride == 1) ||
+      extent.rows * extent.columns == 1) {
     convert_rows<From, To>(extent, destination, source);
     return;
   }

@@ -42,7 +42,7 @@ HWY_INLINE void transpose_eight_words(D d, hn::Vec<D> (&rows)[8]) {
 template <class D, int side>
 HWY_INLINE void transpose_vectors([[maybe_unused]] D d, [[maybe_unused]] hn::Vec<D> (&rows)[side]) {
 #if HWY_TARGET == HWY_AVX2
-  if constexpr (side == 8) return transpose_eight_words(d, rows);
+  if constexpr (side == 8 && sizeof(rows[0]) == 32) return transpose_eight_words(d, rows);
 #endif
 #if HWY_TARGET != HWY_SCALAR
 #pragma GCC unroll 4

@@ -210,6 +210,10 @@ HWY_INLINE void store(D d, hn::Vec<D> value, Stored* destination) {
 template <class D, class Stored>
 inline constexpr bool has_masked_access = is_avx&& std::is_same_v<hn::TFromD<D>, Stored>;
 
+/// Narrow elements then pass through a buffer in whole vectors, which keeps them in registers.
+template <class Stored>
+inline constexpr bool has_masked_bits = HWY_TARGET == HWY_AVX3 && sizeof(Stored) == 2;
+
 /// Copies fewer than `limit` elements, which fit into a vector.
 template <std::size_t limit, class Stored>
 HWY_INLINE void copy_few(const Stored* source, std::int64_t count, Stored* destination) {
@@ -236,6 +240,13 @@ template <class D, class Stored>
 HWY_INLINE hn::Vec<D> load_first(D d, const Stored* source, std::int64_t count) {
   if constexpr (has_masked_access<D, Stored>) {
     return hn::MaskedLoad(hn::FirstN(d, count), d, source);
+  } else if constexpr (has_masked_bits<Stored>) {
+    const hn::Rebind<std::uint16_t, D> d16;
+    Stored padded[hn::MaxLanes(D())];
+    hn::StoreU(
+        hn::MaskedLoad(hn::FirstN(d16, count), d16, reinterpret_cast<const std::uint16_t*>(source)),
+        d16, reinterpret_cast<std::uint16_t*>(padded));
+    return load(d, padded);
   } else {
     Stored padded[hn::MaxLanes(D())]{};
     copy_few<hn::MaxLanes(D())>(source, count, padded);
@@ -261,6 +272,12 @@ HWY_INLINE void store_first(D d, hn::Vec<D> value, Stored* destination, std::int
       store_first(dh, rest, destination + (count & half), count);
     }
 #endif
+  } else if constexpr (has_masked_bits<Stored>) {
+    const hn::Rebind<std::uint16_t, D> d16;
+    Stored padded[hn::MaxLanes(D())];
+    store(d, value, padded);
+    hn::BlendedStore(hn::LoadU(d16, reinterpret_cast<const std::uint16_t*>(padded)),
+                     hn::FirstN(d16, count), d16, reinterpret_cast<std::uint16_t*>(destination));
   } else {
     Stored padded[hn::MaxLanes(D())];
     store(d, value, padded);

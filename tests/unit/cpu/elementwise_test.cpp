@@ -123,6 +123,18 @@ TEST_P(Elementwise, TransposesBetweenRunsThatArePagesApart) {
   }
 }
 
+TEST_P(Elementwise, TransposesNarrowBlocksIntoRowsWithGaps) {
+  for (const DType dtype : {DType::f64, DType::f32, DType::bf16, DType::i8}) {
+    for (std::int64_t columns = 3; columns < 17; ++columns) {
+      const std::int64_t rows = coin() ? pick(4, 15) : pick(16, 40);
+      const HostTensor source = randomized({dtype, {rows, columns}, {1, 43}}, -9, 9);
+      const HostTensor copy(dtype, {rows, columns}, {19, 1});
+      run_loop(copy_kernel(source.ref, copy.ref), {source, copy});
+      expect_rounded(copy, source.values());
+    }
+  }
+}
+
 TEST_P(Elementwise, IntegersKeepTheEndsOfTheirRange) {
   // Each stands among small numbers, for which whole vectors have a quicker conversion.
   std::vector<double> values;

@@ -256,6 +256,17 @@ TEST_P(Matrix, VectorProductTakesAFewRowsTimesALargeMatrix) {
   EXPECT_GE(taken, 2);
 }
 
+TEST_P(Matrix, VectorProductTakesEveryWidthOfTileAlongLongRows) {
+  int taken = 0;
+  for (int round = 0; round < 56 && !HasFailure(); ++round) {
+    const Shape shape{1, pick(9, 15), 2 + round % 7};
+    taken += check_matmul(prepare_simd_vector_product, cpu_dtypes[round % 4], shape, pick(256, 290))
+                 ? 1
+                 : 0;
+  }
+  EXPECT_GE(taken, 6);
+}
+
 TEST_P(Matrix, VectorProductTakesAFewColumns) {
   int taken = 0;
   for (int round = 0; round < 32 && !HasFailure(); ++round) {

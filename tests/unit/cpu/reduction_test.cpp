@@ -216,7 +216,7 @@ class Pools : public CpuTest {
   /// Gives the kernel, the images and the result. `order` is that of both.
   std::tuple<Kernel, HostTensor, HostTensor> any_pooling(const DimOrder& order) {
     Pooling pooling{.average = coin()};
-    const Shape shape{pick(1, 3), pick(1, coin() ? 3 : 40), pick(4, 11), pick(4, 40)};
+    const Shape shape{pick(1, 3), pick(1, coin() ? 3 : 90), pick(4, 11), pick(4, 40)};
     Shape pooled = shape;
     for (const std::size_t axis : {0, 1}) {
       pooling.window[axis] = pick(1, 4);
