@@ -255,6 +255,33 @@ HWY_NOINLINE void copy_bits(Extent extent, const Plane& destination, const Plane
 template <class Stored>
 constexpr bool is_whole_or_quantized = std::is_integral_v<Stored> || is_quantized_byte<Stored>;
 
+/// Converts the start of a row with an instruction that not every CPU has, and returns how far it
+/// came.
+template <class From, class To>
+HWY_INLINE std::int64_t convert_natively([[maybe_unused]] const From* from,
+                                         [[maybe_unused]] std::int64_t count,
+                                         [[maybe_unused]] To* to) {
+  std::int64_t done = 0;
+#if HWY_TARGET == HWY_AVX3
+  if constexpr (std::is_same_v<From, float> && std::is_same_v<To, BF16>) {
+    if (__builtin_cpu_supports("avx512bf16") == 0) return 0;
+    constexpr int subnormal = 0x20;
+    for (; done + 2 * lanes<float> <= count; done += 2 * lanes<float>) {
+      const __m512 low = _mm512_loadu_ps(from + done);
+      const __m512 high = _mm512_loadu_ps(from + done + lanes<float>);
+      // The instruction would turn subnormal numbers into zero.
+      if (_kortestz_mask16_u8(_mm512_fpclass_ps_mask(low, subnormal),
+                              _mm512_fpclass_ps_mask(high, subnormal)) == 0)
+        break;
+      __m512i both;
+      asm("vcvtne2ps2bf16 %1, %2, %0" : "=v"(both) : "v"(low), "v"(high));
+      _mm512_storeu_si512(to + done, both);
+    }
+  }
+#endif
+  return done;
+}
+
 template <class From, class To>
 HWY_NOINLINE void convert_rows(Extent extent, Plane destination, Plane source) {
   for (std::int64_t row = 0; row < extent.rows; ++row) {
@@ -265,7 +292,7 @@ HWY_NOINLINE void convert_rows(Extent extent, Plane destination, Plane source) {
     } else {
       using T = std::common_type_t<Arithmetic<From>, Arithmetic<To>>;
       const auto convert = [&](auto at) BENCHC_SIMD_LAMBDA { at.write(at.read(from), to); };
-      std::int64_t done = 0;
+      std::int64_t done = convert_natively(from, extent.columns, to);
       for (; is_avx && done + 4 * lanes<T> <= extent.columns; done += 4 * lanes<T>) {
 #pragma GCC unroll 4
         for (int part = 0; part < 4; ++part)

@@ -100,6 +100,19 @@ TEST_P(Elementwise, CastsRoundOnceToNearestEven) {
   }
 }
 
+TEST_P(Elementwise, LongRowsKeepTiesAndSubnormalNumbersInBf16) {
+  for (const std::int64_t place : {3, 20, 70, 99}) {
+    std::vector<double> values(100);
+    for (double& value : values) value = 1 + static_cast<double>(pick(0, 255)) / 256;
+    values[place] = 0x1.8p-130;
+    const HostTensor input = tensor_of(DType::f32, values);
+    const HostTensor cast(DType::bf16, input.ref.shape);
+    run_loop(copy_kernel(input.ref, cast.ref), {input, cast});
+    EXPECT_EQ(cast.at({place}), 0x1.8p-130);
+    expect_rounded(cast, values);
+  }
+}
+
 TEST_P(Elementwise, CopiesBetweenAnyStridesAndDtypes) {
   for (int round = 0; round < 300 && !HasFailure(); ++round) {
     SCOPED_TRACE(round);
