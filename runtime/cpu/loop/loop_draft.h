@@ -18,10 +18,13 @@ struct LoopDraft {
     return static_cast<Slot>(loop.program.instructions.size() - 1);
   }
   Slot append(Instruction reader, TensorRef input, Address address) {
-    reader.input = static_cast<std::uint32_t>(inputs.size());
+    reader.input = add_input(std::move(input), address);
+    return append(std::move(reader));
+  }
+  std::uint32_t add_input(TensorRef input, Address address) {
     inputs.push_back(std::move(input));
     addresses.push_back(address);
-    return append(std::move(reader));
+    return static_cast<std::uint32_t>(inputs.size() - 1);
   }
 
   /// It leaves out what no result needs.

@@ -16,5 +16,7 @@ Prepare prepare_rows;
 Prepare prepare_pooling;
 /// Null unless the loop looks up and reduces a few terms.
 Prepare prepare_unrolled;
+/// Null unless what only the last pass reads would cut the rows into short pieces.
+Prepare prepare_statistics_first;
 
 }  // namespace benchc::cpu

@@ -186,6 +186,26 @@ TEST_P(Rows, LayerNormAndRmsNorm) {
   }
 }
 
+TEST_P(Rows, WeightsOfSmallPlanesDoNotCutTheRowsOfAGroupNorm) {
+  for (int round = 0; round < 24 && !HasFailure(); ++round) {
+    SCOPED_TRACE(round);
+    const Shape shape{pick(1, 3), pick(1, 9), pick(4, 30), pick(2, 70)};
+    LoopBuilder loop(shape, {false, false, true, true});
+    const DType dtype = cpu_dtypes[round % 4];
+    const std::vector inputs{randomized({dtype, shape}, 95, 103),
+                             randomized({dtype, {shape[1], shape[2], 1}})};
+    const Slot x = loop.load(inputs[0].ref);
+    const Slot mean = loop.mean(x);
+    const Slot distance = loop.apply("sub", x, mean);
+    const Slot scale = loop.apply("rsqrt", loop.mean(loop.apply("mul", distance, distance)));
+    const Slot weight = loop.load(inputs[1].ref);
+    const Slot value = loop.apply("mul", loop.apply("mul", distance, scale), weight);
+    const Slot magnitude = loop.apply("mul", loop.apply("add", x, mean), scale);
+    EXPECT_EQ(check(loop, value, magnitude, inputs, {dtype, shape}, 32),
+              simd_info("reduction, then elementwise").implementation);
+  }
+}
+
 TEST_P(Rows, ShortRowsRunAcrossAndALongOneIsShared) {
   const auto schedule_of = [&](const Shape& shape) {
     LoopBuilder loop(shape, {false, true});
