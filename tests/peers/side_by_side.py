@@ -1,7 +1,9 @@
 """Times one case in benchc and in each variant of the peers, by turns."""
 
+import contextlib
 import importlib.util
 import json
+import os
 import shlex
 import sys
 import time
@@ -24,6 +26,19 @@ def import_exported(text, path):
     return module
 
 
+@contextlib.contextmanager
+def output_as_errors():
+    """PyTorch's C++ code prints each graph that it fails to export, which would spoil the table."""
+    output = os.dup(1)
+    os.dup2(2, 1)
+    try:
+        yield
+    finally:
+        os.dup2(output, 1)
+        os.close(output)
+
+
+@output_as_errors()
 def prepare_peers(exported, work, peers, row):
     """Variants whose outputs are not eager PyTorch's are not timed, unless those are random."""
 

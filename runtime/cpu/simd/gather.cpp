@@ -147,17 +147,8 @@ void gather_by_vectors(const Places& places, const std::byte* source, const std:
       return hn::IfThenElse(within < hn::Zero(d), filler, picked);
     });
   }
-  // Before AVX-512, most cores take longer over a gather than over its loads.
-  if constexpr (HWY_TARGET == HWY_AVX3 && fills_lanes) {
-    for_each_vector<std::int32_t>(0, places.count, [&](auto at) BENCHC_SIMD_LAMBDA {
-      const Offsets offsets = hn::Load(d, &places.offsets[at.at]);
-      at.write(hn::IfThenElse(offsets < hn::Zero(d), filler,
-                              hn::GatherIndex(d, all, hn::Max(offsets, hn::Zero(d)))),
-               elements<Bits>(destination));
-    });
-  } else {
-    gather_one_by_one<sizeof(Bits)>(places, source, outside, destination);
-  }
+  // Most cores take longer over a gather instruction than over its loads.
+  gather_one_by_one<sizeof(Bits)>(places, source, outside, destination);
 }
 
 }  // namespace
