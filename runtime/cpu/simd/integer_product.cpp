@@ -220,7 +220,7 @@ HWY_NOINLINE void multiply_in_place(const IntegerVectorProduct& product, std::in
         hn::BitCast(df, hn::Load(d, left + (Unit::count + 1) * block_words));
     // The next rows are fetched in the order of memory, if they have no gaps.
     for (std::int64_t line = 0; line < rows * word_vector_bytes; line += 64)
-      __builtin_prefetch(first + rows * (right.row_bytes + byte) + line);
+      __builtin_prefetch(first + rows * (right.row_bytes + byte) + line, 0, 2);
 #pragma GCC unroll 4
     for (int row = 0; row < rows; ++row) {
       const WordVector words =

@@ -20,12 +20,14 @@ constexpr int rows_at_once = 8;
 constexpr int tile_rows = 4;
 constexpr int tile_vectors = HWY_TARGET == HWY_AVX3 ? 4 : 2;
 
-template <class Stored, int rows, int vectors>
-HWY_NOINLINE void dot_tile(const VectorProduct& product, std::int64_t top, std::int64_t vector) {
+/// Its rows are `spacing` apart. It `fetches` what lies a page after each of them.
+template <class Stored, int rows, int vectors, bool fetches = false>
+HWY_NOINLINE void dot_tile(const VectorProduct& product, std::int64_t top, std::int64_t vector,
+                           std::int64_t spacing = 1) {
   using T = Arithmetic<Stored>;
   const Tag<T> d;
   const Stored* const first = row_of<Stored>(product.matrix, top);
-  const std::int64_t stride = product.matrix.row_stride;
+  const std::int64_t stride = spacing * product.matrix.row_stride;
   const T* const first_vector = row_of<T>(product.vectors, vector);
   const std::int64_t vector_stride = product.vectors.row_stride;
   Vector<T> sums[vectors * rows];
@@ -38,6 +40,8 @@ HWY_NOINLINE void dot_tile(const VectorProduct& product, std::int64_t top, std::
       factors[each] = at.read(first_vector + each * vector_stride);
 #pragma GCC unroll 8
     for (int row = 0; row < rows; ++row) {
+      if constexpr (fetches)
+        __builtin_prefetch(first + row * stride + at.at + 4096 / sizeof(Stored), 0, 2);
       const Vector<T> value = at.read(first + row * stride);
 #pragma GCC unroll 4
       for (int each = 0; each < vectors; ++each)
@@ -46,7 +50,7 @@ HWY_NOINLINE void dot_tile(const VectorProduct& product, std::int64_t top, std::
   });
 #pragma GCC unroll 16
   for (int sum = 0; sum < vectors * rows; ++sum) {
-    row_of<T>(product.results, vector + sum / rows)[top + sum % rows] =
+    row_of<T>(product.results, vector + sum / rows)[top + sum % rows * spacing] =
         hn::GetLane(hn::SumOfLanes(d, sums[sum]));
   }
 }
@@ -63,8 +67,15 @@ HWY_INLINE void dot_with_vectors(const VectorProduct& product, std::int64_t top,
 template <class Stored>
 void matrix_times_vectors(const VectorProduct& product) {
   std::int64_t top = 0;
-  for (; product.count == 1 && top + rows_at_once <= product.extent.rows; top += rows_at_once)
-    dot_tile<Stored, rows_at_once, 1>(product, top, 0);
+  if (product.count == 1) {
+    // Each of the rows comes from its own part of the matrix, which is thus read in long runs.
+    const std::int64_t spacing = product.extent.rows / rows_at_once;
+    const bool is_far = product.extent.rows * product.extent.columns * sizeof(Stored) > 1 << 20;
+    const auto dot =
+        is_far ? dot_tile<Stored, rows_at_once, 1, true> : dot_tile<Stored, rows_at_once, 1>;
+    for (std::int64_t row = 0; row < spacing; ++row) dot(product, row, 0, spacing);
+    top = spacing * rows_at_once;
+  }
   for (; top + tile_rows <= product.extent.rows; top += tile_rows)
     dot_with_vectors<Stored, tile_rows, tile_vectors>(product, top);
   for (; top < product.extent.rows; ++top) dot_with_vectors<Stored, 1, 1>(product, top);

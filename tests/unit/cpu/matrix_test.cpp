@@ -237,6 +237,13 @@ TEST_P(Matrix, VectorProduct) {
   EXPECT_EQ(check_random_matmuls(prepare_simd_vector_product, 40, true), 40);
 }
 
+TEST_P(Matrix, VectorProductReadsALargeMatrixInSeveralParts) {
+  for (int round = 0; round < 8; ++round) {
+    EXPECT_TRUE(check_matmul(prepare_simd_vector_product, cpu_dtypes[round % 2],
+                             {1, pick(1000, 1100), 1}, pick(600, 700)));
+  }
+}
+
 TEST_P(Matrix, VectorProductSharesOutLongSums) {
   for (const DType dtype : cpu_dtypes) {
     for (const Shape& shape : {Shape{1, 1, 1}, Shape{1, 5, 1}, Shape{1, 1, 19}}) {
