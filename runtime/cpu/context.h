@@ -45,6 +45,15 @@ std::unique_ptr<Launch> make_launch(LaunchInfo info, Work work) {
   return launch;
 }
 
+/// A launch that enqueues its `parts` in their order, and keeps the `memory` that they share. It
+/// skips those that are null.
+template <class Memory, class... Parts>
+std::unique_ptr<Launch> make_sequence(LaunchInfo info, Memory memory, Parts... parts) {
+  return make_launch(std::move(info), [memory = std::move(memory), ... parts = std::move(parts)] {
+    ((parts ? parts->enqueue() : void()), ...);
+  });
+}
+
 /// For a class with an `operator()`, which is built in place and never moves.
 template <class Work, class... Arguments>
 std::unique_ptr<Launch> make_launch_of(LaunchInfo info, Arguments&&... arguments) {

@@ -86,12 +86,8 @@ class PlaneSplitter {
     auto first = std::move(first_).finish(prepare_elementwise, tables, table_addresses_, context);
     auto second =
         std::move(second_).finish(prepare_elementwise, kernel_.outputs, operands_.outputs, context);
-    return make_launch(
-        simd_info("elementwise by planes"),
-        [memory = std::move(memory_), first = std::move(first), second = std::move(second)] {
-          first->enqueue();
-          second->enqueue();
-        });
+    return make_sequence(simd_info("elementwise by planes"), std::move(memory_), std::move(first),
+                         std::move(second));
   }
 
  private:

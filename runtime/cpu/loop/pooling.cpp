@@ -131,12 +131,8 @@ std::unique_ptr<Launch> prepare_pooling(const Kernel& kernel, const Operands& op
   }
   auto pool = make_launch_of<PoolWork>({}, *loop, images, pooled.get(), context.inner());
   auto finish = prepare_elementwise(*loop->rest, finishing, context.inner());
-  return make_launch(
-      simd_info("pooling, then elementwise"),
-      [pooled = std::move(pooled), pool = std::move(pool), finish = std::move(finish)] {
-        pool->enqueue();
-        finish->enqueue();
-      });
+  return make_sequence(simd_info("pooling, then elementwise"), std::move(pooled), std::move(pool),
+                       std::move(finish));
 }
 
 }  // namespace benchc::cpu

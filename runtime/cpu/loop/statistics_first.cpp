@@ -87,12 +87,8 @@ std::unique_ptr<Launch> prepare_statistics_first(const Kernel& kernel, const Ope
                                         context.inner());
   auto apply = std::move(second).finish(prepare_elementwise, kernel.outputs, operands.outputs,
                                         context.inner());
-  return make_launch(
-      simd_info("reduction, then elementwise"),
-      [memory = std::move(memory), reduce = std::move(reduce), apply = std::move(apply)] {
-        reduce->enqueue();
-        apply->enqueue();
-      });
+  return make_sequence(simd_info("reduction, then elementwise"), std::move(memory),
+                       std::move(reduce), std::move(apply));
 }
 
 }  // namespace benchc::cpu

@@ -72,11 +72,7 @@ std::unique_ptr<Launch> prepare_then_epilogue(Prepare* prepare_product, const Ke
 
   LaunchInfo info = product->info;
   info.implementation += " + epilogue";
-  return make_launch(std::move(info),
-                     [sums, product = std::move(product), finish = std::move(finish)] {
-                       product->enqueue();
-                       finish->enqueue();
-                     });
+  return make_sequence(std::move(info), std::move(sums), std::move(product), std::move(finish));
 }
 
 }  // namespace benchc::cpu

@@ -42,14 +42,8 @@ std::unique_ptr<Launch> prepare_widened(const WinogradScheme& scheme, const Kern
 
   LaunchInfo info = convolve->info;
   info.emulated = true;
-  return make_launch(std::move(info), [memory = std::move(memory), widen = std::move(widen),
-                                       widen_weights = std::move(widen_weights),
-                                       convolve = std::move(convolve), finish = std::move(finish)] {
-    if (widen_weights) widen_weights->enqueue();
-    widen->enqueue();
-    convolve->enqueue();
-    finish->enqueue();
-  });
+  return make_sequence(std::move(info), std::move(memory), std::move(widen_weights),
+                       std::move(widen), std::move(convolve), std::move(finish));
 }
 
 std::unique_ptr<Launch> prepare_best_scheme(const Kernel& kernel, const Operands& operands,
