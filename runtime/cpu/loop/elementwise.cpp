@@ -25,44 +25,36 @@ std::optional<std::size_t> transposed_loop(const LoopNest& nest) {
   return std::nullopt;
 }
 
-void swap_loops(LoopNest& nest, std::size_t first, std::size_t second) {
-  std::swap(nest.sizes[first], nest.sizes[second]);
-  for (Strides& strides : nest.strides) std::swap(strides[first], strides[second]);
-}
-
-/// Where tiles would be tiny, their rows follow the longest loop instead.
-LoopNest with_tall_tiles(LoopNest nest) {
-  if (nest.sizes.size() < 3) return nest;
+/// The loop that the rows of the tiles follow. Where they would be tiny, it is the longest.
+std::size_t row_loop(const LoopNest& nest) {
   const std::size_t rows = transposed_loop(nest).value_or(nest.sizes.size() - 2);
+  if (nest.sizes.size() < 3) return rows;
   const std::size_t longest =
       std::max_element(nest.sizes.begin(), nest.sizes.end() - 1) - nest.sizes.begin();
-  if (nest.sizes[rows] * nest.sizes.back() < fewest_tile_elements &&
-      nest.sizes[longest] >= 4 * nest.sizes[rows])
-    swap_loops(nest, longest, nest.sizes.size() - 2);
-  return nest;
-}
-
-Tiling tile_elementwise(const LoopNest& nest) {
-  return {nest, transposed_loop(nest).value_or(nest.sizes.size() - 2)};
+  const bool is_tiny = nest.sizes[rows] * nest.sizes.back() < fewest_tile_elements;
+  return is_tiny && nest.sizes[longest] >= 4 * nest.sizes[rows] ? longest : rows;
 }
 
 /// Whether turning each tile costs less than a vector that is mostly empty for each of its rows
 /// and steps. Rows of up to four elements turn especially fast.
 bool is_better_turned(const LoopNest& nest, const TileProgram& program) {
-  if (nest.sizes.size() < 2 || transposed_loop(nest) || nest.sizes.end()[-2] < 32) return false;
+  if (nest.sizes.size() < 2 || transposed_loop(nest) || nest.sizes[row_loop(nest)] < 32)
+    return false;
   return nest.sizes.back() <= (program.stages.front().pass.size() < 3 ? 4 : 15);
 }
 
-LoopNest turned(LoopNest nest) {
-  swap_loops(nest, nest.sizes.size() - 2, nest.sizes.size() - 1);
-  return nest;
+/// Its columns follow what would be the loop of the rows.
+Tiling turned_tiling(LoopNest nest) {
+  make_innermost(nest, row_loop(nest));
+  return {nest, nest.sizes.size() - 2};
 }
 
-/// Elements in a tile. One step has nothing to keep in the cache. Out of memory, a small tile lets
-/// the loads of the next overlap its arithmetic.
-std::int64_t tile_elements(const TileProgram& program, const Tracks& tracks) {
+/// Elements in a tile, where each thread has `share` of them. One step has nothing to keep in the
+/// cache. Out of memory, a small tile lets the loads of the next overlap its arithmetic.
+std::int64_t tile_elements(const TileProgram& program, const Tracks& tracks, std::int64_t share) {
   const auto fills_tile = [](const TileStep& step) { return !step.repeats.any(); };
-  if (std::ranges::count_if(program.stages.front().pass, fills_tile) == 1) return 4096;
+  if (std::ranges::count_if(program.stages.front().pass, fills_tile) == 1)
+    return std::clamp<std::int64_t>(share / 16, 4096, 32768);
   if (program.arithmetic == DType::boolean) return 4096;
   // The rows of a tile share the work of finding places.
   if (!program.lookups.empty()) return 2048;
@@ -78,10 +70,11 @@ bool may_share_places(const TileProgram& program, const Tracks& tracks) {
   });
 }
 
-Extent choose_tile(const Tiling& tiling, const Tracks& tracks, const TileProgram& program) {
+Extent choose_tile(const Tiling& tiling, const Tracks& tracks, const TileProgram& program,
+                   std::int64_t share) {
   const Extent whole = tiling.whole();
   const bool transposes = std::ranges::any_of(tracks.all, &Track::is_transposed);
-  std::int64_t elements = tile_elements(program, tracks);
+  std::int64_t elements = tile_elements(program, tracks, share);
   std::int64_t least_rows = 1;
   if (transposes) {
     // A transposing tile spans whole cache lines in both directions.
@@ -101,8 +94,7 @@ Extent choose_tile(const Tiling& tiling, const Tracks& tracks, const TileProgram
 class ElementwiseWork {
  public:
   ElementwiseWork(const Kernel& kernel, Tracks tracks, const Context& context)
-      : ElementwiseWork(kernel, tracks,
-                        with_tall_tiles(make_loop_nest(kernel.output().shape, tracks.strides())),
+      : ElementwiseWork(kernel, tracks, make_loop_nest(kernel.output().shape, tracks.strides()),
                         context) {}
 
   void operator()() const {
@@ -114,7 +106,7 @@ class ElementwiseWork {
  private:
   ElementwiseWork(const Kernel& kernel, Tracks& tracks, const LoopNest& nest,
                   const Context& context)
-      : tiling_(tile_elementwise(nest)) {
+      : tiling_(nest, row_loop(nest)) {
     const auto compile = [&] {
       for (std::size_t at = 0; at < tracks.all.size(); ++at)
         tracks.all[at].layout = tiling_.layout(at);
@@ -123,14 +115,15 @@ class ElementwiseWork {
     };
     TileProgram program = compile();
     if (is_better_turned(nest, program)) {
-      tiling_ = Tiling(turned(nest), nest.sizes.size() - 2);
+      tiling_ = turned_tiling(nest);
       program = compile();
     }
 
     const auto elements = static_cast<double>(element_count(kernel.output().shape));
     const double moving = static_cast<double>(tracks.bytes()) / cached_bytes_per_cycle;
     threads_ = useful_threads(std::max(elements * program.cycles, moving), context.options.threads);
-    tiling_.set_tile_extent(choose_tile(tiling_, tracks, program));
+    tiling_.set_tile_extent(
+        choose_tile(tiling_, tracks, program, element_count(kernel.output().shape) / threads_));
     // A few tall tiles would leave some threads with far more work than others.
     if (const std::int64_t count = tiling_.count();
         threads_ > 1 && count < 8 * threads_ && count % threads_ != 0) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstring>
+#include <numeric>
 #include <span>
 #include <utility>
 
@@ -167,14 +168,23 @@ class TileFetch {
   }
 
   void fetch_whole_rows(Extent extent) const {
+    const bool are_plain =
+        lookup_.result == lookup_.dtype && layout_.column_stride == 1 && output_.column_stride == 1;
     std::array<std::int64_t, origin_batch> origins;
     for (std::int64_t top = 0; top < extent.rows; top += origin_batch) {
       const std::int64_t count = std::min(origin_batch, extent.rows - top);
       find_row_origins(top, 0, std::span(origins).first(count));
+      if (are_plain) {
+        lookup_.gather.gather_rows({count, extent.columns}, origins.data(), lookup_.input,
+                                   output_at(top, 0));
+        if (std::reduce(origins.begin(), origins.begin() + count, std::int64_t{0}, std::bit_or()) >=
+            0)
+          continue;
+      }
       for (std::int64_t row = 0; row < count; ++row) {
         if (origins[row] < 0) {
           fill_outside({1, extent.columns}, top + row, 0);
-        } else {
+        } else if (!are_plain) {
           lookup_.copy({1, extent.columns}, output_at(top + row, 0), source_at(origins[row]));
         }
       }
@@ -217,14 +227,17 @@ class TileFetch {
     for (const Bound& bound : lookup_.bounds) {
       if (moves_along(bound)) continue;
       const Plane values = values_of(bound).from(top, column, sizeof(T));
-      const std::int64_t start = position(bound, top, column);
+      const T* value = reinterpret_cast<const T*>(values.data);
+      // Copies, which no store can change, stay in registers.
+      const Bound own = bound;
       const std::int64_t down = planes_[bound.track].row_stride;
-      for (std::int64_t row = 0; row < std::ssize(origins); ++row) {
-        const std::int64_t at =
-            start + row * down +
-            whole_number(*reinterpret_cast<const T*>(values.from(row, 0, sizeof(T)).data));
-        const bool is_inside = at >= 0 && at < bound.size && origins[row] >= 0;
-        origins[row] = is_inside ? origins[row] + at * bound.stride : -1;
+      std::int64_t start = position(bound, top, column);
+      for (std::int64_t& origin : origins) {
+        const std::int64_t at = start + whole_number(*value);
+        const bool is_inside = (at | origin) >= 0 && at < own.size;
+        origin = is_inside ? origin + at * own.stride : -1;
+        start += down;
+        value += values.row_stride;
       }
     }
   }

@@ -37,13 +37,8 @@ Tiling tile_part(const Shape& shape, const Tracks& tracks, std::size_t leader) {
   std::swap(nest.strides.front(), nest.strides[leader]);
 
   const auto longest = std::ranges::max_element(nest.sizes) - nest.sizes.begin();
-  if (nest.sizes.back() < shortest_run && nest.sizes[longest] >= 4 * shortest_run) {
-    const auto move_last = [&](auto& loops) {
-      std::rotate(loops.begin() + longest, loops.begin() + longest + 1, loops.end());
-    };
-    move_last(nest.sizes);
-    std::ranges::for_each(nest.strides, move_last);
-  }
+  if (nest.sizes.back() < shortest_run && nest.sizes[longest] >= 4 * shortest_run)
+    make_innermost(nest, longest);
   return {nest, nest.sizes.size()};
 }
 
@@ -51,8 +46,10 @@ Tiling tile_part(const Shape& shape, const Tracks& tracks, std::size_t leader) {
 bool runs_across_rows(const RowSchedule& schedule, std::size_t leader) {
   const std::int64_t rows = schedule.groups.whole().columns;
   const std::int64_t length = schedule.pieces.whole().columns;
-  if (schedule.pieces.layout(leader).column_stride > schedule.groups.layout(leader).column_stride) {
-    return rows >= shortest_run || rows >= length;
+  const std::int64_t along = schedule.pieces.layout(leader).column_stride;
+  if (along > schedule.groups.layout(leader).column_stride) {
+    // A few rows are quickly taken apart only if nothing else lies between their elements.
+    return rows >= (along == rows ? shortest_run : shortest_run / 2) || rows >= length;
   }
   // Turning a tile costs less than folding the lanes of a vector for every short row.
   return length <= 32 && rows >= 32;

@@ -4,6 +4,15 @@
 
 namespace benchc::cpu {
 
+void make_innermost(LoopNest& nest, std::size_t loop) {
+  const auto move_last = [&](auto& loops) {
+    const auto moved = loops.begin() + static_cast<std::ptrdiff_t>(loop);
+    std::rotate(moved, moved + 1, loops.end());
+  };
+  move_last(nest.sizes);
+  std::ranges::for_each(nest.strides, move_last);
+}
+
 Tiling::Tiling(const LoopNest& nest, std::size_t row_loop)
     : outer_{{}, std::vector<Strides>(nest.strides.size())} {
   const std::size_t last = nest.sizes.size() - 1;
@@ -17,6 +26,7 @@ Tiling::Tiling(const LoopNest& nest, std::size_t row_loop)
     if (loop == row_loop) continue;
     outer_.sizes.push_back(nest.sizes[loop]);
     outer_count_ *= nest.sizes[loop];
+    if (loop > row_loop) inner_count_ *= nest.sizes[loop];
     for (std::size_t tensor = 0; tensor < nest.strides.size(); ++tensor) {
       outer_.strides[tensor].push_back(nest.strides[tensor][loop]);
     }

@@ -9,7 +9,11 @@
 
 namespace benchc::cpu {
 
-/// Covers a loop nest with tiles: columns along its last loop, and rows along one other.
+/// The other loops keep their order.
+void make_innermost(LoopNest& nest, std::size_t loop);
+
+/// Covers a loop nest with tiles: columns along its last loop, and rows along one other. They are
+/// numbered in the order of the loops, so a range of them covers one part of the nest's memory.
 class Tiling {
  public:
   struct Tile {
@@ -32,14 +36,19 @@ class Tiling {
   [[nodiscard]] Tile tile(std::int64_t number) const {
     if (number == 0) return {};
     const std::int64_t band = number / counts_.columns;
-    return {band / counts_.rows, band % counts_.rows * tile_.rows,
-            number % counts_.columns * tile_.columns};
+    const std::int64_t turn = band / inner_count_;
+    return {turn / counts_.rows * inner_count_ + band % inner_count_,
+            turn % counts_.rows * tile_.rows, number % counts_.columns * tile_.columns};
   }
   void advance(Tile& tile) const {
     if ((tile.column += tile_.columns) < whole_.columns) return;
     tile.column = 0;
-    if ((tile.row += tile_.rows) < whole_.rows) return;
-    tile = {tile.outer + 1, 0, 0};
+    if (++tile.outer; inner_count_ > 1 && tile.outer % inner_count_ != 0) return;
+    if ((tile.row += tile_.rows) < whole_.rows) {
+      tile.outer -= inner_count_;
+    } else {
+      tile.row = 0;
+    }
   }
   [[nodiscard]] Extent extent_of(const Tile& tile) const {
     return {std::min(tile_.rows, whole_.rows - tile.row),
@@ -64,6 +73,8 @@ class Tiling {
   LoopNest outer_;
   std::vector<Plane> layouts_;
   std::int64_t outer_count_ = 1;
+  /// It counts the steps of those other loops that lie inside the loop of the rows.
+  std::int64_t inner_count_ = 1;
   Extent whole_;
   Extent tile_;
   Extent counts_;

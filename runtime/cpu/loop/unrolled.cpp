@@ -1,6 +1,6 @@
-// A reduction over a few taps of a window has tiles of only those few rows, and finding the places
-// of a lookup then takes longer than fetching them. Written out, it is an elementwise loop with
-// tiles of the usual size.
+// A reduction over a few terms, such as the taps of a window, has tiles of only those few rows.
+// Moving on and finding the places of a lookup then take longer than fetching them. Written out, it
+// is an elementwise loop with tiles of the usual size.
 
 #include "compiler/plan/loop_stages.h"
 #include "runtime/cpu/loop/loop_draft.h"
@@ -10,7 +10,21 @@ namespace benchc::cpu {
 namespace {
 
 constexpr std::int64_t most_unrolled_terms = 9;
+constexpr std::int64_t most_unrolled_plain_terms = 3;
 constexpr std::int64_t most_unrolled_instructions = 96;
+
+/// Whether the terms of each row lie apart in every input, so that each is a run of its own.
+bool has_terms_apart(const Kernel& kernel) {
+  const auto& loop = std::get<LoopKernel>(kernel.operation);
+  return std::ranges::all_of(kernel.inputs, [&](const TensorRef& input) {
+    for (std::size_t dim = 0; dim < loop.shape.size(); ++dim) {
+      if (loop.reduced[dim] && loop.shape[dim] > 1 && input.strides[dim] > 0 &&
+          input.strides[dim] < 8)
+        return false;
+    }
+    return true;
+  });
+}
 
 class Unroller {
  public:
@@ -105,8 +119,9 @@ std::unique_ptr<Launch> prepare_unrolled(const Kernel& kernel, const Operands& o
   const std::int64_t terms = element_count(loop.reduced_shape());
   const bool stores_points = std::ranges::any_of(
       kernel.outputs, [&](const TensorRef& output) { return output.shape == loop.shape; });
-  if (stores_points || !loop.program.has(Instruction::Kind::lookup) ||
-      terms > most_unrolled_terms ||
+  const bool has_lookup = loop.program.has(Instruction::Kind::lookup);
+  if (stores_points || (!has_lookup && !has_terms_apart(kernel)) ||
+      terms > (has_lookup ? most_unrolled_terms : most_unrolled_plain_terms) ||
       terms * std::ssize(loop.program.instructions) > most_unrolled_instructions) {
     return nullptr;
   }

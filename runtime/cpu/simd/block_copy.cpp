@@ -11,6 +11,7 @@
 #include <hwy/cache_control.h>
 #include <hwy/foreach_target.h>
 
+#include "runtime/cpu/simd/row_copy-inl.h"
 #include "runtime/cpu/simd/transpose-inl.h"
 #include "runtime/cpu/simd/whole-inl.h"
 
@@ -165,52 +166,46 @@ HWY_NOINLINE void copy_to_short_runs(Extent extent, Plane destination, Plane sou
                         source.from(done, 0, sizeof(Bits)));
 }
 
+/// The source's column stride is 1 or 0.
 template <class Bits>
-HWY_INLINE void copy_row(const Bits* source, bool repeats, std::int64_t count, Bits* destination) {
-  const Tag<Bits> d;
-  std::int64_t at = 0;
-  if (repeats) {
-    Bits value = 0;
-    std::memcpy(&value, source, sizeof value);
-    for (; at + lanes<Bits> <= count; at += lanes<Bits>) {
-      hn::StoreU(hn::Set(d, value), d, destination + at);
-    }
-    for (; at < count; ++at) std::memcpy(destination + at, &value, sizeof value);
-    return;
-  }
-  for (; at + 4 * lanes<Bits> <= count; at += 4 * lanes<Bits>) {
-#pragma GCC unroll 4
-    for (std::int64_t part = 0; part < 4 * lanes<Bits>; part += lanes<Bits>)
-      hn::StoreU(hn::LoadU(d, source + at + part), d, destination + at + part);
-  }
-  for (; at + lanes<Bits> <= count; at += lanes<Bits>) {
-    hn::StoreU(hn::LoadU(d, source + at), d, destination + at);
-  }
-  if (at == count || source == destination) return;
-  if (at == 0) return copy_few<lanes<Bits>>(source, count, destination);
-  hn::StoreU(hn::LoadU(d, source + count - lanes<Bits>), d, destination + count - lanes<Bits>);
+HWY_NOINLINE void copy_along_rows(Extent extent, Plane destination, Plane source) {
+  if (source.column_stride == 0) return fill_rows<Bits>(extent, destination, source);
+  copy_rows<Bits>(extent, destination, [&](std::int64_t row) { return row_of<Bits>(source, row); });
 }
 
-/// Takes every other column. A vector ends in a gap, so the last columns go one by one.
+/// Takes every other column, of at least two. Nothing may follow the last, so the last vector
+/// starts in the gap before its first.
 template <class Bits>
 HWY_NOINLINE void copy_alternate(Extent extent, Plane destination, Plane source) {
-  const Tag<Bits> d;
-  const std::int64_t whole = (extent.columns - 1) / lanes<Bits> * lanes<Bits>;
-  for (std::int64_t row = 0; row < extent.rows; ++row) {
-    for (std::int64_t column = 0; column < whole; column += lanes<Bits>) {
-      Vector<Bits> even;
-      Vector<Bits> odd;
-      hn::LoadInterleaved2(d, row_of<Bits>(source, row) + 2 * column, even, odd);
-      hn::StoreU(even, d, row_of<Bits>(destination, row) + column);
+  with_widest_vector<Bits>(extent.columns - 1, [&](auto d) BENCHC_SIMD_LAMBDA {
+    constexpr std::int64_t width = hn::MaxLanes(decltype(d)());
+    const std::int64_t last = extent.columns - width;
+    for (std::int64_t row = 0; row < extent.rows; ++row) {
+      const Bits* const from = row_of<Bits>(source, row);
+      Bits* const to = row_of<Bits>(destination, row);
+      hn::Vec<decltype(d)> even;
+      hn::Vec<decltype(d)> odd;
+      for (std::int64_t column = 0; column < last; column += width) {
+        hn::LoadInterleaved2(d, from + 2 * column, even, odd);
+        hn::StoreU(even, d, to + column);
+      }
+      hn::LoadInterleaved2(d, from + 2 * last - 1, even, odd);
+      hn::StoreU(odd, d, to + last);
     }
-  }
-  copy_one_by_one<Bits>({extent.rows, extent.columns - whole},
-                        destination.from(0, whole, sizeof(Bits)),
-                        source.from(0, whole, sizeof(Bits)));
+  });
+}
+
+/// Rows that follow each other without gaps on both sides count as one, as do those of one value.
+HWY_INLINE Extent joined_rows(Extent extent, const Plane& destination, const Plane& source) {
+  const auto is_dense = [&](const Plane& plane) {
+    return plane.column_stride <= 1 && plane.row_stride == extent.columns * plane.column_stride;
+  };
+  return is_dense(destination) && is_dense(source) ? Extent{1, extent.rows * extent.columns}
+                                                   : extent;
 }
 
 template <class Bits>
-HWY_NOINLINE void copy_strided(Extent extent, const Plane& destination, const Plane& source) {
+HWY_NOINLINE void copy_bits(Extent extent, const Plane& destination, const Plane& source) {
   Plane to = destination;
   Plane from = source;
   if (to.column_stride != 1 && to.row_stride == 1 && extent.rows > 1) {
@@ -218,17 +213,10 @@ HWY_NOINLINE void copy_strided(Extent extent, const Plane& destination, const Pl
     to = to.transposed();
     from = from.transposed();
   }
-  const auto is_dense = [&](const Plane& plane) {
-    return plane.column_stride == 1 && plane.row_stride == extent.columns;
-  };
-  if (is_dense(to) && is_dense(from)) extent = {1, extent.rows * extent.columns};
   constexpr std::int64_t side = square_side<Bits>;
   const bool transposes = to.column_stride == 1 && from.row_stride == 1;
   if (to.column_stride == 1 && from.column_stride <= 1) {
-    for (std::int64_t row = 0; row < extent.rows; ++row) {
-      copy_row(elements<Bits>(from.data) + row * from.row_stride, from.column_stride == 0,
-               extent.columns, elements<Bits>(to.data) + row * to.row_stride);
-    }
+    copy_along_rows<Bits>(joined_rows(extent, to, from), to, from);
   } else if (transposes && std::min(extent.rows, extent.columns) >= side) {
     copy_transposing<Bits, side>(extent, to, from);
   } else if (transposes && extent.columns >= side) {
@@ -237,49 +225,52 @@ HWY_NOINLINE void copy_strided(Extent extent, const Plane& destination, const Pl
     copy_to_short_runs<Bits>(extent, to, from);
   } else if (transposes && std::min(extent.rows, extent.columns) >= small_square_side<Bits>) {
     copy_transposing<Bits, small_square_side<Bits>>(extent, to, from);
-  } else if (to.column_stride == 1 && from.column_stride == 2) {
+  } else if (to.column_stride == 1 && from.column_stride == 2 && extent.columns > 1) {
     copy_alternate<Bits>(extent, to, from);
   } else {
     copy_one_by_one<Bits>(extent, to, from);
   }
 }
 
-/// A single row is so common, and so short, that it skips the choice of a way.
-template <class Bits>
-HWY_NOINLINE void copy_bits(Extent extent, const Plane& destination, const Plane& source) {
-  if (extent.rows != 1 || destination.column_stride != 1 || source.column_stride != 1)
-    return copy_strided<Bits>(extent, destination, source);
-  copy_row(elements<Bits>(source.data), false, extent.columns, elements<Bits>(destination.data));
-}
-
 template <class Stored>
 constexpr bool is_whole_or_quantized = std::is_integral_v<Stored> || is_quantized_byte<Stored>;
 
-/// Converts the start of a row with an instruction that not every CPU has, and returns how far it
-/// came.
+/// Converts a row with an instruction that not every CPU has, and returns how far it came.
 template <class From, class To>
 HWY_INLINE std::int64_t convert_natively([[maybe_unused]] const From* from,
                                          [[maybe_unused]] std::int64_t count,
                                          [[maybe_unused]] To* to) {
-  std::int64_t done = 0;
 #if HWY_TARGET == HWY_AVX3
   if constexpr (std::is_same_v<From, float> && std::is_same_v<To, BF16>) {
     if (__builtin_cpu_supports("avx512bf16") == 0) return 0;
-    constexpr int subnormal = 0x20;
+    // The instruction would turn subnormal numbers into zero.
+    const auto has_subnormals = [](__m512 low, __m512 high) BENCHC_SIMD_LAMBDA {
+      constexpr int subnormal = 0x20;
+      return _kortestz_mask16_u8(_mm512_fpclass_ps_mask(low, subnormal),
+                                 _mm512_fpclass_ps_mask(high, subnormal)) == 0;
+    };
+    const auto narrowed = [](__m512 low, __m512 high) BENCHC_SIMD_LAMBDA {
+      __m512i both;
+      asm("vcvtne2ps2bf16 %1, %2, %0" : "=v"(both) : "v"(low), "v"(high));
+      return both;
+    };
+    std::int64_t done = 0;
     for (; done + 2 * lanes<float> <= count; done += 2 * lanes<float>) {
       const __m512 low = _mm512_loadu_ps(from + done);
       const __m512 high = _mm512_loadu_ps(from + done + lanes<float>);
-      // The instruction would turn subnormal numbers into zero.
-      if (_kortestz_mask16_u8(_mm512_fpclass_ps_mask(low, subnormal),
-                              _mm512_fpclass_ps_mask(high, subnormal)) == 0)
-        break;
-      __m512i both;
-      asm("vcvtne2ps2bf16 %1, %2, %0" : "=v"(both) : "v"(low), "v"(high));
-      _mm512_storeu_si512(to + done, both);
+      if (has_subnormals(low, high)) return done;
+      _mm512_storeu_si512(to + done, narrowed(low, high));
     }
+    if (done == count) return count;
+    const __mmask32 rest = (1U << (count - done)) - 1;
+    const __m512 low = _mm512_maskz_loadu_ps(rest, from + done);
+    const __m512 high = _mm512_maskz_loadu_ps(rest >> lanes<float>, from + done + lanes<float>);
+    if (has_subnormals(low, high)) return done;
+    _mm512_mask_storeu_epi16(to + done, rest, narrowed(low, high));
+    return count;
   }
 #endif
-  return done;
+  return 0;
 }
 
 template <class From, class To>
@@ -315,7 +306,7 @@ void convert_block(Extent extent, const Plane& destination, const Plane& source)
   }
   if ((source.column_stride == 1 && destination.column_stride == 1) ||
       extent.rows * extent.columns == 1) {
-    convert_rows<From, To>(extent, destination, source);
+    convert_rows<From, To>(joined_rows(extent, destination, source), destination, source);
     return;
   }
   constexpr std::int64_t capacity = 2048;
@@ -346,10 +337,13 @@ void stream_block(Extent extent, const Plane& destination, const Plane& source) 
     Bits* to = elements<Bits>(destination.data) + row * destination.row_stride;
     const auto misalignment = reinterpret_cast<std::uintptr_t>(to) / sizeof(Bits) % line;
     std::int64_t at = std::min<std::int64_t>((line - misalignment) % line, extent.columns);
-    copy_row(from, false, at, to);
+    const auto copy_plainly = [&](std::int64_t begin, std::int64_t end) {
+      if (begin < end) std::memcpy(to + begin, from + begin, (end - begin) * sizeof(Bits));
+    };
+    copy_plainly(0, at);
     const std::int64_t end = at + (extent.columns - at) / line * line;
     for (; at < end; at += lanes<Bits>) hn::Stream(hn::LoadU(d, from + at), d, to + at);
-    copy_row(from + at, false, extent.columns - at, to + at);
+    copy_plainly(at, extent.columns);
   }
 }
 

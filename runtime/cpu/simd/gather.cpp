@@ -9,6 +9,7 @@
 #define HWY_TARGET_INCLUDE "runtime/cpu/simd/gather.cpp"
 #include <hwy/foreach_target.h>
 
+#include "runtime/cpu/simd/row_copy-inl.h"
 #include "runtime/cpu/simd/whole-inl.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -151,19 +152,31 @@ void gather_by_vectors(const Places& places, const std::byte* source, const std:
   gather_one_by_one<sizeof(Bits)>(places, source, outside, destination);
 }
 
+template <class Bits>
+void gather_rows(Extent extent, const std::int64_t* origins, const std::byte* source,
+                 const Plane& destination) {
+  copy_rows<Bits>(extent, destination, [&](std::int64_t row) {
+    return reinterpret_cast<const Bits*>(source) + std::max<std::int64_t>(origins[row], 0);
+  });
+}
+
+template <class Bits>
+GatherFunctions gather_functions_of(DType arithmetic) {
+  const auto add = arithmetic == DType::f64 ? add_subscript<double> : add_subscript<float>;
+  if constexpr (sizeof(Bits) == 8) {
+    return {start_places, add, find_no_windows, gather_one_by_one<8>, gather_rows<Bits>};
+  } else {
+    return {start_places, add, find_windows, gather_by_vectors<Bits>, gather_rows<Bits>};
+  }
+}
+
 }  // namespace
 
 GatherFunctions select_gather_functions(DType elements, DType arithmetic) {
-  GatherFunctions functions{start_places,
-                            arithmetic == DType::f64 ? add_subscript<double> : add_subscript<float>,
-                            find_windows, gather_by_vectors<std::int32_t>};
-  if (size_of(elements) == 1) functions.gather = gather_by_vectors<std::uint8_t>;
-  if (size_of(elements) == 2) functions.gather = gather_by_vectors<std::uint16_t>;
-  if (size_of(elements) == 8) {
-    functions.find_windows = find_no_windows;
-    functions.gather = gather_one_by_one<8>;
-  }
-  return functions;
+  if (size_of(elements) == 1) return gather_functions_of<std::uint8_t>(arithmetic);
+  if (size_of(elements) == 2) return gather_functions_of<std::uint16_t>(arithmetic);
+  if (size_of(elements) == 8) return gather_functions_of<std::uint64_t>(arithmetic);
+  return gather_functions_of<std::int32_t>(arithmetic);
 }
 
 }  // namespace benchc::cpu::HWY_NAMESPACE

@@ -48,6 +48,9 @@ struct GatherFunctions {
   /// Copies the elements as they are, and `outside` for those out of range.
   void (*gather)(const Places& places, const std::byte* source, const std::byte* outside,
                  std::byte* destination) = nullptr;
+  /// Copies contiguous rows as they are, each from its origin. A negative one counts as 0.
+  void (*gather_rows)(Extent extent, const std::int64_t* origins, const std::byte* source,
+                      const Plane& destination) = nullptr;
 };
 
 GatherFunctions gather_functions(DType elements, DType arithmetic);

@@ -3,6 +3,7 @@
 #include <limits>
 
 #include "runtime/cpu/loop/logic.h"
+#include "runtime/cpu/simd/block.h"
 #include "tests/unit/cpu/interpreter.h"
 
 namespace benchc::cpu {
@@ -124,6 +125,51 @@ TEST_P(Elementwise, CopiesBetweenAnyStridesAndDtypes) {
     const HostTensor copy(coin() ? dtype : any_dtype(), shape, any_strides(shape));
     run_loop(copy_kernel(source.ref, copy.ref), {source, copy});
     expect_rounded(copy, source.values());
+  }
+}
+
+TEST_P(Elementwise, CopiesRowsOfEveryLengthThatRepeatAreContiguousOrSkipEveryOtherElement) {
+  for (const DType dtype : {DType::boolean, DType::bf16, DType::f32, DType::f64}) {
+    for (std::int64_t length = 1; length < 1200 && !HasFailure(); length += 1 + length / 35 * 7) {
+      for (const std::int64_t step : {0, 1, 2}) {
+        SCOPED_TRACE(testing::Message() << length << " elements, " << step << " apart");
+        const Shape shape{3, length};
+        const HostTensor source = randomized({dtype, shape, {2 * length + 1, step}}, -9, 9);
+        const HostTensor copy(dtype, shape, {length + 3, 1});
+        block_copy(dtype, dtype)({3, length}, {copy.address(), length + 3},
+                                 {source.address(), 2 * length + 1, step});
+        expect_rounded(copy, source.values());
+      }
+    }
+  }
+}
+
+TEST_P(Elementwise, TilesOfAnOuterLoopCoverEveryElementOnce) {
+  for (int round = 0; round < 20 && !HasFailure(); ++round) {
+    SCOPED_TRACE(round);
+    const Shape shape{pick(1, 3), pick(300, 700), pick(2, 4), pick(2, 30)};
+    const HostTensor source =
+        randomized({DType::f32, shape, {shape[1] * 130, shape[3], shape[1] * shape[3], 1}});
+    const HostTensor copy(DType::f32, shape);
+    run_loop(copy_kernel(source.ref, copy.ref), {source, copy});
+    expect_rounded(copy, source.values());
+  }
+}
+
+TEST_P(Elementwise, LooksUpWholeRowsOfWhichSomeAreOutOfRange) {
+  for (int round = 0; round < 40 && !HasFailure(); ++round) {
+    SCOPED_TRACE(round);
+    const Shape shape{pick(2, 200), pick(5, coin() ? 40 : 600)};
+    const HostTensor table = randomized({any_dtype(), {9, shape[1]}}, -9, 9);
+    const HostTensor rows = filled({DType::f32, {shape[0], 1}}, [&] {
+      return static_cast<double>(round % 2 == 0 ? pick(0, 8) : pick(-1, 9));
+    });
+    const HostTensor output(table.ref.dtype, shape);
+    LoopBuilder loop(shape);
+    const Slot value = loop.lookup(table.ref, {{0, {0, 0}, loop.load(rows.ref)}, {0, {0, 1}}}, 1);
+    const Kernel kernel = std::move(loop).finish(value, output.ref);
+    run_loop(kernel, {table, rows, output});
+    expect_rounded(output, interpret_loop(kernel, {table, rows})[0]);
   }
 }
 

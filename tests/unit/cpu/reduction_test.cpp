@@ -219,6 +219,17 @@ TEST_P(Rows, ShortRowsRunAcrossAndALongOneIsShared) {
   EXPECT_EQ(schedule_of({1, 100'003}), simd_info("reduction along split rows").implementation);
 }
 
+TEST_P(Rows, AFewTermsThatLieApartAreWrittenOut) {
+  for (const DType dtype : cpu_dtypes) {
+    const Shape shape{pick(2, 3), pick(30, 60), pick(5, 20)};
+    LoopBuilder loop(shape, {true, false, false});
+    const HostTensor input = randomized({dtype, shape, {1500, 24, 1}}, 0, 1);
+    const Slot mean = loop.mean(loop.load(input.ref));
+    EXPECT_EQ(check(loop, mean, mean, {input}, {dtype, {1, shape[1], shape[2]}}, 4),
+              simd_info("elementwise").implementation);
+  }
+}
+
 TEST_P(Rows, AFewInterleavedRowsShareTheirTiles) {
   for (std::int64_t rows = 2; rows <= 7; ++rows) {
     const Shape shape{pick(9000, 20'000), rows};
