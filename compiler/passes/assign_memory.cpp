@@ -15,6 +15,15 @@ constexpr std::size_t forever = std::numeric_limits<std::size_t>::max();
 constexpr std::int64_t largest_kept_apart = std::int64_t{1} << 20;
 constexpr std::int64_t most_bytes_kept_apart = std::int64_t{16} << 20;
 
+/// A CPU holds a load back if a recent store had the same place within its page. A loop whose
+/// result starts a little later in a page than its input can thus take a third longer, so large
+/// buffers take whole pages.
+constexpr std::int64_t page_bytes = 4096;
+
+bool takes_whole_pages(const BufferNeed& need) {
+  return need.device.is_cpu() && need.bytes >= 64 * page_bytes;
+}
+
 bool has_own_place(const BufferNeed& need) {
   return need.persistent || need.transferred || need.guarded;
 }
@@ -72,10 +81,14 @@ class MemoryAssigner {
   void assign() {
     for (BufferId id = 0; id < needs_.size(); ++id) {
       if (!has_own_place(needs_[id])) continue;
+      if (takes_whole_pages(needs_[id])) skip_to_page(space_of(id));
       const std::int64_t band = needs_[id].guarded ? guard_band_bytes : 0;
       plan_.buffers[id].offset =
           space_of(id).take_unused(checked_add(padded_bytes(id), 2 * band)) + band;
       live_[id] = true;
+    }
+    for (BufferId id = 0; id < needs_.size(); ++id) {
+      if (!live_[id] && takes_whole_pages(needs_[id])) skip_to_page(space_of(id));
     }
     std::ranges::for_each(plan_.setup, [&](const Step& step) { lend_to_setup(step); });
     for (const Step& step : plan_.steps) {
@@ -100,7 +113,13 @@ class MemoryAssigner {
   FreeSpace& space_of(BufferId id) { return spaces_[plan_.buffers[id].arena]; }
 
   [[nodiscard]] std::int64_t padded_bytes(BufferId id) const {
-    return checked_multiply(divide_up(needs_[id].bytes, buffer_alignment), buffer_alignment);
+    const std::int64_t unit = takes_whole_pages(needs_[id]) ? page_bytes : buffer_alignment;
+    return checked_multiply(divide_up(needs_[id].bytes, unit), unit);
+  }
+
+  static void skip_to_page(FreeSpace& space) {
+    if (const std::int64_t used = space.size() % page_bytes; used > 0)
+      space.take_unused(page_bytes - used);
   }
 
   /// What a step of the set-up needs only for itself lies where the iteration's values will.
