@@ -12,14 +12,26 @@ HWY_BEFORE_NAMESPACE();
 namespace benchc::cpu::HWY_NAMESPACE {
 namespace {
 
-/// Folds `count` arrays that lie `stride` apart.
+/// Folds `count` arrays that lie `stride` apart, in as many neighbouring vectors as there are
+/// `results`.
+template <class Fold, class At, class Element, class V, int vectors>
+HWY_INLINE void fold_spaced(At at, const Element* first, std::int64_t count, std::int64_t stride,
+                            V (&results)[vectors]) {
+  constexpr std::int64_t width = lanes<Arithmetic<Element>>;
+#pragma GCC unroll 4
+  for (int each = 0; each < vectors; ++each) results[each] = at.read(first + each * width);
+  for (std::int64_t next = 1; next < count; ++next) {
+#pragma GCC unroll 4
+    for (int each = 0; each < vectors; ++each)
+      results[each] = Fold::combine(results[each], at.read(first + next * stride + each * width));
+  }
+}
+
 template <class Fold, class At, class Element>
 HWY_INLINE auto fold_spaced(At at, const Element* first, std::int64_t count, std::int64_t stride) {
-  auto result = at.read(first);
-  for (std::int64_t next = 1; next < count; ++next) {
-    result = Fold::combine(result, at.read(first + next * stride));
-  }
-  return result;
+  Vector<Arithmetic<Element>> results[1];
+  fold_spaced<Fold>(at, first, count, stride, results);
+  return results[0];
 }
 
 template <class Fold, class Stored, class Result>
@@ -35,15 +47,8 @@ void pool_window(const PoolWindow& window, std::byte* output) {
     for (Vector<T>& result : results) result = identity;
     for (std::int64_t row = 0; row < extent.rows; ++row) {
       Vector<T> in_row[count];
-      const Stored* pixel = row_of<Stored>(pixels, row);
-#pragma GCC unroll 4
-      for (int each = 0; each < count; ++each) in_row[each] = at.read(pixel + each * lanes<T>);
-      for (std::int64_t column = 1; column < extent.columns; ++column) {
-        pixel += pixels.column_stride;
-#pragma GCC unroll 4
-        for (int each = 0; each < count; ++each)
-          in_row[each] = Fold::combine(in_row[each], at.read(pixel + each * lanes<T>));
-      }
+      fold_spaced<Fold>(at, row_of<Stored>(pixels, row), extent.columns, pixels.column_stride,
+                        in_row);
 #pragma GCC unroll 4
       for (int each = 0; each < count; ++each)
         results[each] = Fold::combine(results[each], in_row[each]);
