@@ -1,5 +1,6 @@
 #include <cstring>
 
+#include "compiler/plan/loop_builder.h"
 #include "runtime/cpu/libraries/libraries.h"
 #include "runtime/cpu/libraries/onednn.h"
 #include "runtime/cpu/matrix/candidates.h"
@@ -116,12 +117,54 @@ bool fits_library(const Kernel& kernel) {
   return fits(kernel.output()) && std::ranges::all_of(kernel.inputs, fits);
 }
 
+/// The same matrices without gaps between their rows, or between their columns if those are
+/// contiguous.
+TensorRef without_gaps(TensorRef matrices) {
+  const Shape& shape = matrices.shape;
+  const bool is_turned = matrices.strides[2] != 1;
+  matrices.strides = {matrices.strides[0] == 0 ? 0 : shape[1] * shape[2], is_turned ? 1 : shape[2],
+                      is_turned ? shape[1] : 1};
+  return matrices;
+}
+
+TensorRef once_each(TensorRef matrices) {
+  if (matrices.strides[0] == 0) matrices.shape[0] = 1;
+  return matrices;
+}
+
+/// Only factors without gaps get the library's generated code, and its general routine is several
+/// times slower on a thin or shallow product. So a factor that is no larger than the result is
+/// copied first.
+std::unique_ptr<Launch> prepare_on_dense_factors(const Kernel& kernel, const Operands& operands,
+                                                 const Context& context) {
+  for (std::size_t side = 0; side < 2; ++side) {
+    const TensorRef& factor = kernel.inputs[side];
+    const TensorRef dense = without_gaps(factor);
+    const bool is_packed = side == 1 && std::get<MatmulKernel>(kernel.operation).frozen_weights;
+    if (is_packed || extent(dense) >= extent(factor) ||
+        extent(dense) > element_count(kernel.output().shape))
+      continue;
+    Allocation memory = context.scratch.reserve(extent(dense) * size_of(dense.dtype));
+    Kernel rest = kernel;
+    Operands rest_operands = operands;
+    rest.inputs[side] = dense;
+    rest_operands.inputs[side] = memory.get();
+    auto product = prepare_on_dense_factors(rest, rest_operands, context.inner());
+    if (!product) return nullptr;
+    auto copy = prepare_loop(copy_kernel(once_each(factor), once_each(dense)),
+                             {{operands.inputs[side]}, {memory.get()}}, context.inner());
+    LaunchInfo info = product->info;
+    return make_sequence(std::move(info), std::move(memory), std::move(copy), std::move(product));
+  }
+  return prepare_primitive<describe_matmul_kernel>(kernel, operands, context);
+}
+
 }  // namespace
 
 std::unique_ptr<Launch> prepare_onednn_matmul(const Kernel& kernel, const Operands& operands,
                                               const Context& context) {
   if (!fits_library(kernel)) return nullptr;
-  return prepare_primitive<describe_matmul_kernel>(kernel, operands, context);
+  return prepare_on_dense_factors(kernel, operands, context);
 }
 
 std::unique_ptr<Launch> prepare_onednn_conv(const Kernel& kernel, const Operands& operands,

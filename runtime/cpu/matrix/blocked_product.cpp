@@ -36,6 +36,7 @@ BlockedProduct::BlockedProduct(const Kernel& kernel, const Operands& operands, P
       widen_(block_copy(types_.operand, types_.accumulator)),
       output_{operands.output(), kernel.output().shape[channel_dim_of(kernel)]},
       threads_(context.options.threads),
+      rows_at_once_(chunk_rows),
       keeps_rows_together_(form_.depthwise || load.extent.rows > load.extent.columns),
       workspace_(workspace) {
   cut_depth();
@@ -57,6 +58,10 @@ BlockedProduct::BlockedProduct(const Kernel& kernel, const Operands& operands, P
     const std::int64_t rows = blocks_.size() > 1 ? task_.rows : std::ssize(left_offsets_);
     sums_ = workspace.add(rows * task_.columns * sum_bytes_);
     wide_bias_ = workspace.add(task_.columns * sum_bytes_);
+    // Rounding is much of a shallow product's work, so its sums stay in the first-level cache.
+    if (depth <= 32)
+      rows_at_once_ =
+          std::min(round_up(divide_up(2048, task_.columns), functions_.tile_rows), chunk_rows);
   }
 }
 
@@ -161,7 +166,7 @@ void BlockedProduct::run(const ProductTask& task, int thread) const {
     for (std::int64_t top = 0; top < task.extent.rows;) {
       const std::int64_t remaining = task.extent.rows - top;
       const std::int64_t rows =
-          remaining < chunk_rows + functions_.tile_rows ? remaining : chunk_rows;
+          remaining < rows_at_once_ + functions_.tile_rows ? remaining : rows_at_once_;
       run_rows(task, block, right, top, rows, thread);
       top += rows;
     }

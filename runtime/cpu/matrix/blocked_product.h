@@ -114,6 +114,7 @@ class BlockedProduct {
   int threads_ = 1;
   Extent task_;
   PanelWidth panel_width_ = PanelWidth::full;
+  std::int64_t rows_at_once_;
   bool keeps_rows_together_;
   std::int64_t left_stride_ = 0;
   std::vector<std::int64_t> left_offsets_;

@@ -18,19 +18,29 @@ namespace {
 bool suits_onednn_matmul(const Kernel& kernel) {
   if (has_narrow_instructions(kernel.inputs[0].dtype)) return true;
   const Shape& shape = kernel.output().shape;
-  const double multiplications =
-      static_cast<double>(element_count(shape)) * static_cast<double>(kernel.inputs[0].shape[2]);
-  if (multiplications < 1e6) return false;
   const std::int64_t lanes = product_functions(DType::f32).lanes;
+  const std::int64_t depth = kernel.inputs[0].shape[2];
+  // Storing a sum takes as long as several of its terms do.
+  const double multiplications =
+      static_cast<double>(element_count(shape)) * static_cast<double>(std::max(depth, lanes / 2));
+  if (multiplications < 5e5) return false;
   // Without AVX-512 it calls its general routine for each matrix. That takes longer than a small
   // product does, and gains only on few rows.
   if (lanes < 16 && (shape[1] > 40 || multiplications <= 65536 * static_cast<double>(shape[0])))
     return false;
-  if (shape[2] <= 2 * lanes) return true;
-  if (std::get<MatmulKernel>(kernel.operation).frozen_weights) return false;
+  const bool is_frozen = std::get<MatmulKernel>(kernel.operation).frozen_weights;
+  const TensorRef& matrix = kernel.inputs[1];
+  // It is slow to turn short columns, and a large factor with gaps goes to its general routine.
+  const auto keeps_gaps = [&](const TensorRef& factor) {
+    return distinct_elements(factor) < extent(factor) &&
+           distinct_elements(factor) > element_count(shape);
+  };
+  if (!is_frozen && matrix.strides[2] != 1 && depth < 2 * lanes) return false;
+  if (shape[2] <= 2 * lanes) return !keeps_gaps(kernel.inputs[0]) && !keeps_gaps(matrix);
+  if (lanes == 16 && depth < 8) return true;
+  if (is_frozen) return false;
   // It reads a row-major matrix in place, again for every few rows. That is slow from memory, and
   // slower where the matrix's rows all fall into the same cache sets.
-  const TensorRef& matrix = kernel.inputs[1];
   const std::int64_t row_bytes = matrix.strides[1] * size_of(matrix.dtype);
   if (matrix.strides[2] != 1 || matrix.shape[1] * row_bytes <= 4 * cache_sizes().core_bytes) {
     return shape[1] <= 256;
@@ -48,13 +58,18 @@ bool suits_onednn_sgemm(const Kernel& kernel) {
 }
 
 /// The library has kernels for small groups and for shallow windows, but adds a residual apart. It
-/// also skips the padding, which puts it ahead only with AVX-512 and on filters with short rows.
+/// also skips the padding, which puts it ahead only with AVX-512 and where the filters' rows are
+/// short or meet many windows.
 bool suits_onednn_conv(const Kernel& kernel) {
   const auto& conv = std::get<ConvKernel>(kernel.operation);
-  if (has_narrow_instructions(kernel.inputs[0].dtype)) return true;
   const Shape& filters = kernel.inputs[1].shape;
+  const bool has_long_rows = filters[3] > 8;
+  if (has_narrow_instructions(kernel.inputs[0].dtype))
+    return !has_long_rows || filters[1] >= 8 || conv.groups > 1;
   const bool has_avx512 = product_functions(DType::f32).lanes == 16;
-  const bool gains_on_padding = has_avx512 && conv.padding != Pair{0, 0} && filters[3] <= 8;
+  const bool gains_on_padding =
+      has_avx512 && conv.padding != Pair{0, 0} &&
+      (!has_long_rows || (kernel.output().shape[3] >= 8 && filters[1] >= 24));
   if (has_thin_groups(kernel)) return gains_on_padding && filters[1] >= 16;
   if (conv.groups > 1) return has_avx512 || filters[1] < 16;
   const bool shallow = filters[1] * filters[2] * filters[3] < 64;

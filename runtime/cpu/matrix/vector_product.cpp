@@ -23,6 +23,18 @@ Matrices turned_operand(const Kernel& kernel, const Operands& operands, std::siz
   return matrices;
 }
 
+/// Vectors along such rows would be mostly empty, so each task turns its part of the matrix first.
+bool has_short_rows(const Kernel& kernel) {
+  const bool turns = is_turned(kernel);
+  const TensorRef& matrix = kernel.inputs[turns ? 1 : 0];
+  // Weights are better packed once.
+  if (turns && !is_vector_product(kernel) &&
+      std::get<MatmulKernel>(kernel.operation).frozen_weights)
+    return false;
+  return matrix.strides[turns ? 1 : 2] == 1 && kernel.inputs[0].shape[2] <= 12 &&
+         matrix.shape[turns ? 2 : 1] >= 32 && kernel.output().shape[turns ? 1 : 2] <= 4;
+}
+
 class VectorProductWork {
  public:
   VectorProductWork(const Kernel& kernel, const Operands& operands, const Context& context)
@@ -49,8 +61,10 @@ class VectorProductWork {
     // That is also so where they lie side by side in the matrix, and would make short runs.
     const bool makes_short_runs =
         matrix_.first.column_stride != 1 && rows_ <= 256 && depth_ >= 64 * threads_;
+    const bool turns_matrix = has_short_rows(kernel);
     shares_depth_ = batch_ == 1 && threads_ > 1 && (rows_ < 16 * threads_ || makes_short_runs);
-    const std::int64_t most_rows = std::max<std::int64_t>(4096 / count_, 384);
+    const std::int64_t most_rows =
+        std::max<std::int64_t>(4096 / (count_ + (turns_matrix ? depth_ : 0)), 384);
     const std::int64_t parts =
         shares_depth_ ? 1 : round_up(divide_up(rows_, most_rows), divide_up(threads_, batch_));
     task_rows_ = round_up(divide_up(rows_, parts), 16);
@@ -59,6 +73,10 @@ class VectorProductWork {
     if (vectors_.element_bytes != sum_bytes_ || vectors_.first.row_stride != 1) {
       widen_ = block_copy(dtype, arithmetic);
       dense_vectors_ = workspace_.add(count_ * depth_ * sum_bytes_);
+    }
+    if (turns_matrix) {
+      turn_ = block_copy(dtype, dtype);
+      turned_ = workspace_.add(depth_ * sum_stride_ * matrix_.element_bytes);
     }
     workspace_.commit(context.scratch, threads_);
   }
@@ -108,7 +126,12 @@ class VectorProductWork {
       vectors = dense;
     }
     const std::int64_t rows = std::min(task_rows_, rows_ - row);
-    const Plane matrix = matrix_.from(batch, row, begin);
+    Plane matrix = matrix_.from(batch, row, begin);
+    if (turn_ != nullptr) {
+      const Plane columns{workspace_.at(turned_, thread), sum_stride_};
+      turn_({depth, rows}, columns, matrix.transposed());
+      matrix = columns.transposed();
+    }
     const Plane sums = sums_of(thread);
     if (matrix.column_stride == 1) {
       functions_.matrix_times_vectors({{rows, depth}, matrix, count_, vectors, sums});
@@ -140,6 +163,8 @@ class VectorProductWork {
   VectorProductFunctions functions_;
   /// Null where the vectors are read in place.
   BlockCopy widen_ = nullptr;
+  /// Null where the matrix is read in place.
+  BlockCopy turn_ = nullptr;
   BlockCopy store_ = nullptr;
   BlockFunction add_ = nullptr;
   int threads_ = 1;
@@ -148,6 +173,7 @@ class VectorProductWork {
   std::int64_t sum_stride_ = 0;
   Workspace workspace_;
   Workspace::Buffer dense_vectors_ = 0;
+  Workspace::Buffer turned_ = 0;
   Workspace::Buffer sums_ = 0;
 };
 
@@ -186,7 +212,8 @@ std::unique_ptr<Launch> prepare_bare_vector_product(const Kernel& kernel, const 
 
 std::unique_ptr<Launch> prepare_simd_vector_product(const Kernel& kernel, const Operands& operands,
                                                     const Context& context) {
-  if (!is_vector_product(kernel) && !has_few_rows(kernel) && !has_few_columns(kernel))
+  if (!is_vector_product(kernel) && !has_few_rows(kernel) && !has_few_columns(kernel) &&
+      !has_short_rows(kernel))
     return nullptr;
   return prepare_then_epilogue(prepare_bare_vector_product, kernel, operands, context);
 }

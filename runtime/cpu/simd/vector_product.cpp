@@ -110,13 +110,18 @@ HWY_NOINLINE void add_scaled_rows(const VectorProduct& product, std::int64_t top
   });
 }
 
+/// Takes the rows from `top` on, as many at once as there can be.
+template <class Stored, int rows>
+HWY_INLINE void add_rows_from(const VectorProduct& product, std::int64_t top) {
+  const auto add = product.count == 1 ? add_scaled_rows<Stored, rows, true>
+                                      : add_scaled_rows<Stored, rows, false>;
+  for (; top + rows <= product.extent.rows; top += rows) add(product, top);
+  if constexpr (rows > 1) add_rows_from<Stored, rows / 2>(product, top);
+}
+
 template <class Stored>
 void add_vectors_times_matrix(const VectorProduct& product) {
-  const auto add_many = product.count == 1 ? add_scaled_rows<Stored, rows_at_once, true>
-                                           : add_scaled_rows<Stored, rows_at_once, false>;
-  std::int64_t top = 0;
-  for (; top + rows_at_once <= product.extent.rows; top += rows_at_once) add_many(product, top);
-  for (; top < product.extent.rows; ++top) add_scaled_rows<Stored, 1, false>(product, top);
+  add_rows_from<Stored, rows_at_once>(product, 0);
 }
 
 }  // namespace
