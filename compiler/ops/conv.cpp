@@ -41,13 +41,23 @@ TensorRef lower_conv_on_planes(StepBuilder& builder, const Node& node, TensorRef
 
 ConvOutline outline_of(const StepBuilder& builder, const Node& node, const Convolution& op) {
   const TensorRef& x = builder.stored(node.inputs[0]);
+  const SlidingWindow window = op.window.on_images();
+  const Shape result = as_images(node.type.shape);
+  const std::int64_t channels = x.shape[1] / op.groups;
+  const bool is_plain =
+      op.groups == 1 && window.stride == Shape{1, 1} && window.dilation == Shape{1, 1};
   return {.dtype = x.dtype,
           .groups = op.groups,
-          .channels = x.shape[1] / op.groups,
-          .filters = node.type.shape[1] / op.groups,
-          .taps = element_count(op.window.size),
-          .row_length = node.type.shape.back(),
-          .stride = op.window.stride.back(),
+          .channels = channels,
+          .filters = result[1] / op.groups,
+          .taps = element_count(window.size),
+          .pixels = result[2] * result[3],
+          .row_length = result[3],
+          .stride = window.stride[1],
+          .margin = (window.size[1] - 1) * window.dilation[1] / window.stride[1],
+          .inputs_per_pixel =
+              static_cast<double>(window.stride[0]) * static_cast<double>(window.stride[1]),
+          .suits_winograd = is_plain && std::ranges::min(window.size) >= 3 && channels >= 8,
           .is_among_planes = is_row_major(x) && wants_row_major(node)};
 }
 

@@ -24,22 +24,44 @@ std::int64_t bytes_packed_on_cpu(const Kernel& kernel) {
                           transformed ? 4 * size_of(DType::f32) : size_of(weights.dtype));
 }
 
-/// That is so where reorders would take much of the time, or too few filters would fill a vector.
+// Both costs are those of one pixel of one group, in multiplications. Their constants were fitted
+// to the times of 387 random convolutions, with vectors of this many lanes.
+constexpr std::int64_t fitted_lanes = 16;
+
+double cost_along_rows(const ConvOutline& conv) {
+  const auto real = [](std::int64_t count) { return static_cast<double>(count); };
+  const std::int64_t row = conv.taps == 1 && conv.stride == 1 ? conv.pixels : conv.row_length;
+  // Either each row starts a new vector, or vectors run on through the margins between rows.
+  const double filled = real(std::min(round_up(row, fitted_lanes), row + conv.margin)) / real(row);
+  // A small plane shares the cost of fetching each weight among few pixels.
+  const double sums =
+      real(conv.channels * conv.taps) * real(conv.filters) * filled * (1 + 50 / real(conv.pixels));
+  const double copies = real(conv.channels) * conv.inputs_per_pixel * (conv.stride > 2 ? 44 : 11);
+  const double row_ends =
+      220 * (real(conv.channels) * real(conv.stride) + real(conv.filters)) / real(row);
+  return sums + copies + row_ends;
+}
+
+/// It includes the reorders of the input and of the result.
+double cost_across_channels(const ConvOutline& conv) {
+  // A vector can hold several groups that have one filter each, or four.
+  const bool shares_vectors = conv.groups > 1 && (conv.filters == 1 || conv.filters == 4);
+  const std::int64_t lanes = shares_vectors ? conv.filters : round_up(conv.filters, fitted_lanes);
+  // A library may have instructions for 16 bits.
+  const double saving = is_narrow(conv.dtype) ? 0.5 : conv.suits_winograd ? 0.6 : 1;
+  const double moved = static_cast<double>(conv.channels) * conv.inputs_per_pixel +
+                       static_cast<double>(conv.filters);
+  return static_cast<double>(conv.channels * conv.taps) * static_cast<double>(lanes) * saving +
+         moved * (is_narrow(conv.dtype) ? 22 : 32);
+}
+
 bool is_quicker_along_rows_on_cpu(const ConvOutline& conv) {
-  constexpr std::int64_t shortest_row = 7;
-  if (conv.row_length < shortest_row) return false;
-  // Across the channels, a vector can hold several groups that have one filter each, or four.
+  if (conv.is_among_planes) return cost_along_rows(conv) < cost_across_channels(conv);
+  // Here it is the rows that need a reorder, which only mostly empty vectors can repay.
   const bool wastes_lanes =
       conv.groups == 1 ? conv.filters <= 4 : conv.filters == 2 || conv.filters == 3;
   const bool repays_reorder = conv.taps > 1 && (conv.groups > 1 || conv.taps * conv.channels >= 48);
-  if (wastes_lanes && repays_reorder && conv.stride <= 2) return true;
-  // In 16 bits, many filters go to a library that may have instructions for them.
-  if (is_narrow(conv.dtype) && conv.filters > 8) return false;
-  // Copying the rows must cost less than the reorders. So they must be long, and with a stride
-  // they must meet many filters.
-  return conv.is_among_planes && conv.channels <= 8 && conv.row_length >= 2 * shortest_row &&
-         (conv.stride == 1 ||
-          (conv.stride <= 4 && conv.filters >= 4 * conv.channels * conv.stride));
+  return wastes_lanes && repays_reorder && conv.stride <= 2 && conv.row_length >= 7;
 }
 
 }  // namespace

@@ -19,9 +19,14 @@ struct ConvOutline {
   std::int64_t channels = 1;
   std::int64_t filters = 1;
   std::int64_t taps = 1;
-  /// Both are along a row of the result.
+  /// These two describe a plane of the result.
+  std::int64_t pixels = 1;
   std::int64_t row_length = 1;
+  /// Both are along a row. The windows reach so many pixels of the result past its end.
   std::int64_t stride = 1;
+  std::int64_t margin = 0;
+  double inputs_per_pixel = 1;
+  bool suits_winograd = false;
   /// Its input is row-major, and so is the result that is wanted.
   bool is_among_planes = false;
 };

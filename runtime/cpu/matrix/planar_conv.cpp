@@ -6,6 +6,7 @@
 
 #include "runtime/cpu/machine/threads.h"
 #include "runtime/cpu/matrix/candidates.h"
+#include "runtime/cpu/matrix/plane_axis.h"
 #include "runtime/cpu/simd/product.h"
 #include "runtime/cpu/simd/stencil.h"
 
@@ -17,73 +18,19 @@ constexpr std::int64_t fewest_band_pixels = 128;
 /// The bands of so many channels are copied at once that they stay in the second-level cache.
 constexpr std::int64_t most_band_bytes = std::int64_t{96} << 10;
 
-/// The height or the width.
-struct PlaneAxis {
-  PlaneAxis(const Kernel& kernel, std::size_t axis)
-      : input(kernel.inputs[0].shape[2 + axis]), output(kernel.output().shape[2 + axis]) {
-    const auto& conv = std::get<ConvKernel>(kernel.operation);
-    stride = conv.stride[axis];
-    padding = conv.padding[axis];
-    const Shape& filters = kernel.inputs[1].shape;
-    // With a phase for each tap, short rows have no margins, and so are stored as one long row.
-    // Many filters repay the further copies.
-    const bool copies_each_tap =
-        axis == 1 && output <= 32 && filters[0] / conv.groups >= 8 * filters[3];
-    for (std::int64_t tap = 0; tap < filters[2 + axis]; ++tap) {
-      const std::int64_t place = tap * conv.dilation[axis];
-      const std::int64_t start = copies_each_tap ? place : place % stride;
-      const std::int64_t phase = std::ranges::find(phases, start) - phases.begin();
-      if (phase == std::ssize(phases)) phases.push_back(start);
-      taps.push_back({phase, (place - start) / stride});
-    }
-  }
-
-  /// The part of a phase of a band that lies inside the image.
-  struct Inside {
-    std::int64_t begin;
-    std::int64_t count;
-    /// This is where `begin` is in the image.
-    std::int64_t source;
-  };
-
-  [[nodiscard]] Inside inside(std::int64_t first_output, std::int64_t phase) const {
-    const std::int64_t start = first_output * stride + phase - padding;
-    const auto count_before = [&](std::int64_t place) {
-      return std::min(divide_up(std::max<std::int64_t>(place - start, 0), stride), band_size());
-    };
-    const std::int64_t begin = count_before(0);
-    return {begin, count_before(input) - begin, start + begin * stride};
-  }
-  [[nodiscard]] std::int64_t band_size() const { return part + taps.back().shift; }
-  [[nodiscard]] std::int64_t parts() const { return divide_up(output, part); }
-
-  struct Tap {
-    std::int64_t phase;
-    std::int64_t shift;
-  };
-
-  std::int64_t input;
-  std::int64_t output;
-  std::int64_t stride = 1;
-  std::int64_t padding = 0;
-  /// Each is where a copy starts, which takes every `stride`-th place from there.
-  std::vector<std::int64_t> phases;
-  std::vector<Tap> taps;
-  /// A task has this many outputs.
-  std::int64_t part = 1;
-};
-
 class PlanarConvWork {
  public:
   PlanarConvWork(const Kernel& kernel, Operands operands, const Context& context)
       : down_(kernel, 0),
         across_(kernel, 1),
         operands_(std::move(operands)),
-        epilogue_(library_part(kernel)),
+        has_bias_(library_part(kernel).bias),
+        relu_ceiling_(relu_ceiling(library_part(kernel))),
         groups_(std::get<ConvKernel>(kernel.operation).groups),
         all_groups_(kernel.output().shape[0] * groups_),
         channels_(kernel.inputs[1].shape[1]),
         filters_(kernel.output().shape[1] / groups_),
+        filters_at_once_(even_part(filters_, most_stencil_filters)),
         window_(std::ssize(down_.taps) * std::ssize(across_.taps)),
         types_(product_types(kernel)),
         bytes_(size_of(types_.accumulator)),
@@ -107,25 +54,18 @@ class PlanarConvWork {
   }
 
   void operator()() const {
-    const std::int64_t bands = down_.parts();
-    const auto run_tasks = [&](std::int64_t number, std::int64_t end, int thread) {
-      for (std::int64_t strip = -1; number < end; ++number) {
-        // Within a strip, the padding at the sides is never written.
-        const std::int64_t previous = std::exchange(strip, number / bands / all_groups_);
-        if (strip != previous) std::memset(workspace_.at(band_, thread), 0, band_bytes());
-        run({number / bands % all_groups_, number % bands * down_.part, strip * across_.part,
-             thread});
-      }
-    };
-    parallel_ranges(threads_, across_.parts() * all_groups_ * bands, run_tasks);
+    parallel_ranges(
+        threads_, across_.parts() * all_groups_ * bands_,
+        [&](std::int64_t begin, std::int64_t end, int thread) { run(begin, end, thread); });
   }
 
  private:
   struct Task {
-    /// It counts through all images.
+    std::int64_t strip;
+    /// The first counts through all images, and the second within one.
     std::int64_t group;
-    std::int64_t top;
-    std::int64_t left;
+    std::int64_t group_in_image;
+    std::int64_t band;
     int thread;
   };
 
@@ -133,12 +73,13 @@ class PlanarConvWork {
     const std::int64_t share =
         divide_up(down_.output * across_.output, divide_up(threads_, all_groups_));
     const std::int64_t pixels = std::clamp(share, fewest_band_pixels, most_band_pixels);
-    across_.part = std::min(even_part(across_.output, pixels, lanes_), across_.output);
-    down_.part = even_part(down_.output, divide_up(pixels, across_.part));
+    across_.cut(std::min(even_part(across_.output, pixels, lanes_), across_.output));
+    down_.cut(even_part(down_.output, divide_up(pixels, across_.part())));
     // The threads stay equally busy if they get equally many parts.
     if (all_groups_ % threads_ != 0 && across_.parts() == 1)
-      down_.part = divide_up(down_.output, round_up(down_.parts(), threads_));
-    channel_size_ = std::ssize(down_.phases) * std::ssize(across_.phases) * phase_size();
+      down_.cut(divide_up(down_.output, round_up(down_.parts(), threads_)));
+    bands_ = down_.parts();
+    channel_size_ = down_.phases() * across_.phases() * phase_size();
     copied_channels_ =
         even_part(channels_, std::max<std::int64_t>(most_band_bytes / bytes_ / channel_size_, 1));
   }
@@ -146,13 +87,16 @@ class PlanarConvWork {
   void list_offsets() {
     const std::int64_t pitch = across_.band_size();
     // Either each row starts a new vector, or vectors run on through the margins between rows.
-    sum_pitch_ = std::min(round_up(across_.part, lanes_), pitch);
-    for (std::int64_t at = 0; at < (down_.part - 1) * sum_pitch_ + across_.part; at += lanes_)
+    sum_pitch_ = std::min(round_up(across_.part(), lanes_), pitch);
+    for (std::int64_t at = 0; at < (down_.part() - 1) * sum_pitch_ + across_.part(); at += lanes_)
       places_.push_back(at / sum_pitch_ * pitch + at % sum_pitch_);
+    const bool is_one_run =
+        down_.part() == 1 || (across_.parts() == 1 && sum_pitch_ == across_.output);
+    sums_in_output_ = is_one_run && result_bytes_ == bytes_ && copied_channels_ == channels_;
     for (std::int64_t channel = 0; channel < copied_channels_; ++channel) {
       for (const PlaneAxis::Tap row : down_.taps) {
         for (const PlaneAxis::Tap column : across_.taps) {
-          const std::int64_t phase = row.phase * std::ssize(across_.phases) + column.phase;
+          const std::int64_t phase = row.phase * across_.phases() + column.phase;
           taps_.push_back(channel * channel_size_ + phase * phase_size() + row.shift * pitch +
                           column.shift);
         }
@@ -170,15 +114,17 @@ class PlanarConvWork {
     const std::int64_t row_bytes = across_.band_size() * bytes_;
     Address planes = operands_.inputs[0] + (task.group * channels_ + first_channel) * plane_bytes;
     Address phase = workspace_.at(band_, task.thread);
-    for (const std::int64_t row_phase : down_.phases) {
-      const PlaneAxis::Inside rows = down_.inside(task.top, row_phase);
+    for (const PlaneAxis::Inside& rows : down_.insides(task.band)) {
       const std::int64_t end = rows.begin + rows.count;
-      for (const std::int64_t column_phase : across_.phases) {
-        const PlaneAxis::Inside columns = across_.inside(task.left, column_phase);
+      // Only another band can have written to the padding above and below.
+      const bool clears = bands_ > 1 && rows.count < down_.band_size();
+      for (const PlaneAxis::Inside& columns : across_.insides(task.strip)) {
         for (std::int64_t channel = 0; channel < channels && columns.count > 0; ++channel) {
           Address band = phase + channel * channel_size_ * bytes_;
-          std::memset(band, 0, rows.begin * row_bytes);
-          std::memset(band + end * row_bytes, 0, (down_.band_size() - end) * row_bytes);
+          if (clears) {
+            std::memset(band, 0, rows.begin * row_bytes);
+            std::memset(band + end * row_bytes, 0, (down_.band_size() - end) * row_bytes);
+          }
           if (rows.count == 0) continue;
           Address corner = planes + channel * plane_bytes +
                            (rows.source * across_.input + columns.source) * input_bytes_;
@@ -197,45 +143,68 @@ class PlanarConvWork {
     return {room, extent.columns};
   }
 
+  /// A task on a small plane is so short that divisions would be much of it.
+  void run(std::int64_t number, std::int64_t end, int thread) const {
+    Task task{number / bands_ / all_groups_, number / bands_ % all_groups_,
+              number / bands_ % groups_, number % bands_, thread};
+    for (std::int64_t cleared_strip = -1; number < end; ++number) {
+      // Within a strip, the padding at the sides is never written.
+      if (std::exchange(cleared_strip, task.strip) != task.strip)
+        std::memset(workspace_.at(band_, thread), 0, band_bytes());
+      run(task);
+      if (++task.band < bands_) continue;
+      task.band = 0;
+      if (++task.group_in_image == groups_) task.group_in_image = 0;
+      if (++task.group == all_groups_) task = {task.strip + 1, 0, 0, 0, thread};
+    }
+  }
+
   void run(const Task& task) const {
-    const Extent size{std::min(down_.part, down_.output - task.top),
-                      std::min(across_.part, across_.output - task.left)};
-    const std::int64_t places = divide_up((size.rows - 1) * sum_pitch_ + size.columns, lanes_);
+    const std::int64_t top = task.band * down_.part();
+    const std::int64_t left = task.strip * across_.part();
+    const Extent size{std::min(down_.part(), down_.output - top),
+                      std::min(across_.part(), across_.output - left)};
+    const std::int64_t span = (size.rows - 1) * sum_pitch_ + size.columns;
+    const std::int64_t places = divide_up(span, lanes_);
     const Plane weights{operands_.inputs[1], channels_ * window_};
-    const Plane sums{workspace_.at(sums_, task.thread), std::ssize(places_) * lanes_};
-    const std::int64_t block = even_part(filters_, most_stencil_filters);
+    const Plane outputs = Plane{operands_.output(), down_.output * across_.output}.from(
+        task.group * filters_, top * across_.output + left, result_bytes_);
+    const Plane sums = sums_in_output_
+                           ? outputs
+                           : Plane{workspace_.at(sums_, task.thread), std::ssize(places_) * lanes_};
+    Stencil stencil{.source = workspace_.at(band_, task.thread),
+                    .places = std::span(places_).first(places),
+                    .last_lanes = sums_in_output_ ? span - (places - 1) * lanes_ : lanes_};
     for (std::int64_t channel = 0; channel < channels_; channel += copied_channels_) {
       const std::int64_t channels = std::min(copied_channels_, channels_ - channel);
       const bool is_last = channel + channels == channels_;
       copy_bands(task, channel, channels);
-      for (std::int64_t first = 0; first < filters_; first += block) {
-        const std::int64_t filter = task.group % groups_ * filters_ + first;
-        const Extent factors{std::min(block, filters_ - first), channels * window_};
-        Stencil stencil{
-            .source = workspace_.at(band_, task.thread),
-            .places = std::span(places_).first(places),
-            .taps = std::span(taps_).first(factors.columns),
-            .filters = factors.rows,
-            .weights = widened(factors, weights.from(filter, channel * window_, input_bytes_),
-                               workspace_.at(weights_, task.thread)),
-            .sums = sums.from(channels < channels_ ? first : 0, 0, bytes_),
-            .continues = channel > 0,
-            .relu_ceiling = is_last ? relu_ceiling(epilogue_) : std::nullopt};
-        if (epilogue_.bias) {
+      stencil.taps = std::span(taps_).first(channels * window_);
+      stencil.continues = channel > 0;
+      stencil.relu_ceiling = is_last ? relu_ceiling_ : std::nullopt;
+      for (std::int64_t first = 0; first < filters_; first += filters_at_once_) {
+        const std::int64_t filter = task.group_in_image * filters_ + first;
+        stencil.filters = std::min(filters_at_once_, filters_ - first);
+        stencil.weights = widened({stencil.filters, channels * window_},
+                                  weights.from(filter, channel * window_, input_bytes_),
+                                  workspace_.at(weights_, task.thread));
+        stencil.sums = sums.from(sums_in_output_ || channels < channels_ ? first : 0, 0, bytes_);
+        if (has_bias_) {
           const Plane bias{operands_.inputs[bias_input] + filter * input_bytes_};
-          stencil.bias = widened({1, factors.rows}, bias, workspace_.at(bias_, task.thread)).data;
+          stencil.bias =
+              widened({1, stencil.filters}, bias, workspace_.at(bias_, task.thread)).data;
         }
         sum_(stencil);
-        if (is_last) store(task, size, first, stencil);
+        if (is_last && !sums_in_output_)
+          store(size, outputs.from(first, 0, result_bytes_), stencil);
       }
     }
   }
 
-  void store(const Task& task, Extent size, std::int64_t first, const Stencil& stencil) const {
-    const Plane output{operands_.output(), across_.output};
+  /// `outputs` has a row for each filter, as the sums do.
+  void store(Extent size, const Plane& outputs, const Stencil& stencil) const {
     for (std::int64_t filter = 0; filter < stencil.filters; ++filter) {
-      const std::int64_t plane = task.group * filters_ + first + filter;
-      store_(size, output.from(plane * down_.output + task.top, task.left, result_bytes_),
+      store_(size, {outputs.from(filter, 0, result_bytes_).data, across_.output},
              {stencil.sums.from(filter, 0, bytes_).data, sum_pitch_});
     }
   }
@@ -243,12 +212,14 @@ class PlanarConvWork {
   PlaneAxis down_;
   PlaneAxis across_;
   Operands operands_;
-  LibraryEpilogue epilogue_;
+  bool has_bias_;
+  std::optional<double> relu_ceiling_;
   std::int64_t groups_;
   std::int64_t all_groups_;
   /// Both count those of one group.
   std::int64_t channels_;
   std::int64_t filters_;
+  std::int64_t filters_at_once_;
   std::int64_t window_;
   ProductTypes types_;
   std::int64_t bytes_;
@@ -260,6 +231,9 @@ class PlanarConvWork {
   StencilFunction sum_;
   int threads_;
 
+  std::int64_t bands_ = 1;
+  /// Otherwise they pass through a buffer, which has room for margins and for wider numbers.
+  bool sums_in_output_ = false;
   std::int64_t channel_size_ = 0;
   std::int64_t copied_channels_ = 0;
   std::int64_t sum_pitch_ = 0;

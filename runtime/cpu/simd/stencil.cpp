@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "compiler/ir/shape.h"
 #include "runtime/cpu/simd/targets.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -47,40 +48,55 @@ HWY_INLINE void sum_stencil_tile(const Stencil& stencil, std::int64_t first) {
     }
     ++weights;
   }
-#pragma GCC unroll 8
-  for (int place = 0; place < width; ++place) {
+  const bool is_cut = first + width == std::ssize(stencil.places) && stencil.last_lanes < lanes<T>;
 #pragma GCC unroll 4
-    for (int filter = 0; filter < filters; ++filter)
-      hn::StoreU(sums[place][filter], d, sum_at(filter, place));
+  for (int filter = 0; filter < filters; ++filter) {
+#pragma GCC unroll 8
+    for (int place = 0; place < width; ++place) {
+      Vector<T> sum = sums[place][filter];
+      if (stencil.relu_ceiling) sum = at_most(relu(sum), splat<Vector<T>>(*stencil.relu_ceiling));
+      if (place == width - 1 && is_cut) {
+        store_first(d, sum, sum_at(filter, place), stencil.last_lanes);
+      } else {
+        hn::StoreU(sum, d, sum_at(filter, place));
+      }
+    }
   }
 }
 
-/// Narrower tiles take the places that are left over.
 template <class T, int filters, int width>
-HWY_NOINLINE void sum_stencil_from(const Stencil& given, std::int64_t first) {
+HWY_NOINLINE void sum_stencil_from(const Stencil& given, std::int64_t first, std::int64_t end) {
   const Stencil stencil = given;  // The stores cannot alias a copy.
-  for (; first + width <= std::ssize(stencil.places); first += width)
-    sum_stencil_tile<T, filters, width>(stencil, first);
-  if constexpr (width > 1) {
-    if (first < std::ssize(stencil.places)) sum_stencil_from<T, filters, width / 2>(given, first);
+  for (; first < end; first += width) sum_stencil_tile<T, filters, width>(stencil, first);
+}
+
+/// Narrow tiles wait on their own sums, so the places are shared evenly among as few as there can
+/// be.
+template <class T, int filters, int width>
+HWY_INLINE void sum_stencil_in_tiles(const Stencil& stencil, std::int64_t first,
+                                     std::int64_t tiles) {
+  const std::int64_t full = std::ssize(stencil.places) - first - tiles * (width - 1);
+  if (full > 0) {
+    sum_stencil_from<T, filters, width>(stencil, first, first + full * width);
+    first += full * width;
+    tiles -= full;
   }
+  if constexpr (width > 1) {
+    if (tiles > 0) sum_stencil_in_tiles<T, filters, width - 1>(stencil, first, tiles);
+  }
+}
+
+template <class T, int filters, int width>
+void sum_stencil_of(const Stencil& stencil) {
+  sum_stencil_in_tiles<T, filters, width>(stencil, 0, divide_up(std::ssize(stencil.places), width));
 }
 
 template <class T>
 void sum_stencil(const Stencil& stencil) {
   // Each tile fills 16 registers as far as it can.
-  constexpr std::array tiles{sum_stencil_from<T, 1, 8>, sum_stencil_from<T, 2, 4>,
-                             sum_stencil_from<T, 3, 3>,
-                             sum_stencil_from<T, most_stencil_filters, 3>};
-  tiles[stencil.filters - 1](stencil, 0);
-  if (!stencil.relu_ceiling) return;
-  const auto ceiling = splat<Vector<T>>(*stencil.relu_ceiling);
-  for (std::int64_t filter = 0; filter < stencil.filters; ++filter) {
-    T* const sums = row_of<T>(stencil.sums, filter);
-    for_each_vector<T>(0, std::ssize(stencil.places) * lanes<T>, [&](auto at) BENCHC_SIMD_LAMBDA {
-      at.write(at_most(relu(at.read(sums)), ceiling), sums);
-    });
-  }
+  constexpr std::array tiles{sum_stencil_of<T, 1, 8>, sum_stencil_of<T, 2, 4>,
+                             sum_stencil_of<T, 3, 3>, sum_stencil_of<T, most_stencil_filters, 3>};
+  tiles[stencil.filters - 1](stencil);
 }
 
 }  // namespace

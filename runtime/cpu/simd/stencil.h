@@ -22,7 +22,10 @@ struct Stencil {
   Plane weights;
   /// Each filter has a row, with a vector for each place.
   Plane sums;
-  /// The sums go on from what they hold. Otherwise they start from the bias, which may be null.
+  /// So many lanes of the last place are stored.
+  std::int64_t last_lanes = 1;
+  /// The sums go on from the whole vectors that they hold. Otherwise they start from the bias,
+  /// which may be null.
   bool continues = false;
   std::byte* bias = nullptr;
   std::optional<double> relu_ceiling;

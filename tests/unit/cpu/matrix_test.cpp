@@ -285,6 +285,29 @@ TEST_P(Matrix, VectorProductTakesAFewColumns) {
   EXPECT_GE(taken, 8);
 }
 
+TEST_P(Matrix, VectorProductTurnsAMatrixWithShortRows) {
+  int taken = 0;
+  for (int round = 0; round < 72 && !HasFailure(); ++round) {
+    SCOPED_TRACE(round);
+    Shape shape{pick(1, 3), pick(32, 1500), pick(1, 4)};
+    if (coin()) std::swap(shape[1], shape[2]);
+    taken +=
+        check_matmul(prepare_simd_vector_product, cpu_dtypes[pick(0, 3)], shape, 1 + round % 12)
+            ? 1
+            : 0;
+  }
+  EXPECT_GE(taken, 30);
+}
+
+TEST_P(Matrix, OneDnnMatmulClosesTheGapsOfSmallFactors) {
+  for (int round = 0; round < 24 && !HasFailure(); ++round) {
+    SCOPED_TRACE(round);
+    const DType dtype = coin() && has_narrow_instructions(DType::bf16) ? DType::bf16 : DType::f32;
+    EXPECT_TRUE(
+        check_matmul(prepare_onednn_matmul, dtype, {1, pick(20, 90), pick(20, 90)}, pick(1, 20)));
+  }
+}
+
 TEST_P(Matrix, OneDnnMatmul) { EXPECT_GE(check_random_matmuls(prepare_onednn_matmul, 40), 5); }
 
 #ifdef __x86_64__
@@ -347,6 +370,16 @@ TEST_P(Matrix, PlanarConvCutsLongRowsTallPlanesAndManyChannels) {
     EXPECT_TRUE(check({2, 3, 2, 2101}, {5, 3, 3, 3}));
     EXPECT_TRUE(check({1, 2, 301, 21}, {2, 2, 3, 4}));
     EXPECT_TRUE(check({1, 301, 15, 14}, {7, 301, 3, 3}));
+  }
+}
+
+TEST_P(Matrix, PlanarConvTakesThePlanesOfAPointwiseOneAsLongRows) {
+  for (int round = 0; round < 24 && !HasFailure(); ++round) {
+    SCOPED_TRACE(round);
+    const ConvKernel conv{.groups = pick(1, 4)};
+    const Shape filter{pick(1, 9) * conv.groups, pick(1, round % 3 == 0 ? 60 : 9), 1, 1};
+    const Shape image{pick(1, 2), filter[1] * conv.groups, pick(1, 50), pick(1, 50)};
+    EXPECT_TRUE(check_conv(prepare_planar_conv, cpu_dtypes[round % 4], conv, image, filter));
   }
 }
 

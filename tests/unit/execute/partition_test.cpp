@@ -32,8 +32,12 @@ TEST_P(Partition, KeepsManyThreadsBusyWithFewBarriers) {
   ASSERT_EQ(result.status, Status::ok) << result.reason.value_or("");
   const std::string kernel = result.steps.back().implementation;
   EXPECT_LE(forks.size(), 8 * result.steps.size()) << kernel << testing::PrintToString(forks);
-  // A library shares out its own work, and only the reorders around it would be seen.
-  if (kernel.find("oneDNN") != std::string::npos) return;
+  // A library shares out its own work, so only the small reorders around it are seen.
+  if (kernel.find("oneDNN") != std::string::npos) {
+    EXPECT_EQ(forks.size(), kernel.starts_with("oneDNN") ? 0 : 2) << kernel;
+    for (const int threads : forks) EXPECT_GE(threads, many_threads / 8) << kernel;
+    return;
+  }
   ASSERT_FALSE(forks.empty()) << kernel;
   EXPECT_GE(std::ranges::max(forks), many_threads * 3 / 4)
       << kernel << testing::PrintToString(forks);
@@ -63,6 +67,8 @@ INSTANTIATE_TEST_SUITE_P(
         "tensor x: f32[32, 64, 56, 56]; weight w: f32[64, 64, 3, 3]; y = conv2d(x, w, padding = 1)",
         "tensor x: f32[8, 256, 14, 14]; weight w: f32[256, 256, 3, 3]; y = conv2d(x, w, padding = "
         "1)",
+        "tensor x: f32[32, 256, 15, 15]; weight w: f32[256, 256, 3, 3]; y = conv2d(x, w, none, 2)",
+        "tensor x: f32[1, 32, 160000]; weight w: f32[16, 32, 7]; y = conv1d(x, w)",
         "tensor x: f32[32, 96, 56, 56]; weight w: f32[96, 1, 3, 3]; y = conv2d(x, w, groups = 96)",
         "tensor q, k, v: f32[1, 12, 1024, 64]; y = attention(q, k, v, causal = true)",
         "tensor q: f32[1, 32, 1, 128]; tensor k, v: f32[1, 8, 4096, 128]; y = attention(q, k, v)",
