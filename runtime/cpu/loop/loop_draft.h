@@ -27,17 +27,19 @@ struct LoopDraft {
     return static_cast<std::uint32_t>(inputs.size() - 1);
   }
 
-  /// It leaves out what no result needs.
+  /// Leaves out what no result needs.
+  void drop_unused() {
+    const std::vector all_inputs = std::exchange(inputs, {});
+    const std::vector all_addresses = std::exchange(addresses, {});
+    for (const std::uint32_t input : remove_unused(loop.program))
+      add_input(all_inputs[input], all_addresses[input]);
+  }
+
   std::unique_ptr<Launch> finish(Prepare* prepare, std::vector<TensorRef> outputs,
                                  std::vector<Address> results, const Context& context) && {
-    Kernel kernel{.outputs = std::move(outputs)};
-    Operands operands{{}, std::move(results)};
-    for (const std::uint32_t input : remove_unused(loop.program)) {
-      kernel.inputs.push_back(inputs[input]);
-      operands.inputs.push_back(addresses[input]);
-    }
-    kernel.operation = std::move(loop);
-    return prepare(kernel, operands, context);
+    drop_unused();
+    return prepare({std::move(loop), std::move(inputs), std::move(outputs)},
+                   {std::move(addresses), std::move(results)}, context);
   }
 };
 

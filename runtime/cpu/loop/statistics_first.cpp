@@ -13,7 +13,7 @@ namespace benchc::cpu {
 namespace {
 
 /// On longer pieces, reading the rows a second time would cost more than it saves.
-constexpr std::int64_t longest_short_piece = 256;
+constexpr std::int64_t longest_short_piece = 512;
 
 /// How many elements of a row all of the tensors take in one run.
 std::int64_t run_length(const LoopKernel& loop, const std::vector<TensorRef>& tensors) {
@@ -42,17 +42,12 @@ std::vector<Slot> statistics_of(const Kernel& kernel) {
   return statistics;
 }
 
-bool gains_longer_runs(const Kernel& kernel, const std::vector<Slot>& statistics) {
-  const auto& loop = std::get<LoopKernel>(kernel.operation);
-  LoopProgram first = loop.program;
-  first.results = statistics;
-  std::vector<TensorRef> tensors;
-  for (const std::uint32_t input : remove_unused(first)) tensors.push_back(kernel.inputs[input]);
-  if (tensors.empty()) return false;
-  const std::int64_t alone = run_length(loop, tensors);
-  tensors.insert(tensors.end(), kernel.inputs.begin(), kernel.inputs.end());
-  const std::int64_t together = run_length(loop, tensors);
-  return together <= longest_short_piece && alone >= 4 * together;
+/// `first` is the loop that finds only the statistics.
+bool gains_longer_runs(const LoopDraft& first, const Kernel& whole) {
+  if (first.inputs.empty()) return false;
+  const auto& loop = std::get<LoopKernel>(whole.operation);
+  const std::int64_t together = run_length(loop, whole.inputs);
+  return together <= longest_short_piece && run_length(loop, first.inputs) >= 2 * together;
 }
 
 }  // namespace
@@ -65,16 +60,17 @@ std::unique_ptr<Launch> prepare_statistics_first(const Kernel& kernel, const Ope
       std::ranges::any_of(kernel.outputs, is_per_row))
     return nullptr;
   const std::vector<Slot> statistics = statistics_of(kernel);
-  if (!gains_longer_runs(kernel, statistics)) return nullptr;
+  LoopDraft first{loop, kernel.inputs, operands.inputs};
+  LoopDraft second = first;
+  first.loop.program.results = statistics;
+  first.drop_unused();
+  if (!gains_longer_runs(first, kernel)) return nullptr;
 
   const TensorRef table{.dtype = loop.program.arithmetic,
                         .shape = loop.kept_shape(),
                         .strides = row_major_strides(loop.kept_shape())};
   const std::int64_t table_bytes = round_up(extent(table) * size_of(table.dtype), cache_line_bytes);
   Allocation memory = context.scratch.reserve(std::ssize(statistics) * table_bytes);
-  LoopDraft first{loop, kernel.inputs, operands.inputs};
-  LoopDraft second = first;
-  first.loop.program.results = statistics;
   second.loop.reduced.assign(loop.shape.size(), false);
   std::vector<Address> tables;
   for (const Slot slot : statistics) {
