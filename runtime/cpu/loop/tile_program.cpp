@@ -51,6 +51,8 @@ class TileCompiler {
     std::optional<DType> dtype;
     /// A buffer that others may take after the last reader.
     std::optional<std::uint32_t> borrowed;
+    /// It is still in bf16, and is widened for the first reader that cannot take it so.
+    bool awaits_widening = false;
   };
 
   /// Exponentials take long enough for their own stores to wait for memory.
@@ -147,6 +149,7 @@ class TileCompiler {
       case Kind::load:
         return load(at);
       case Kind::lookup:
+        widen_operands(operation);
         return look_up(at);
       case Kind::constant: {
         const PlaneId plane = add_view({operation.instruction->constant});
@@ -156,6 +159,7 @@ class TileCompiler {
       case Kind::select:
         return apply(at);
       case Kind::round:
+        widen_operands(operation);
         return round(at);
       case Kind::reduce:
         break;
@@ -176,16 +180,89 @@ class TileCompiler {
         !operation.per_row) {
       return {plane, plane, repeats, track.dtype};
     }
-    const Value result = make_room(at, repeats);
+    Value stored{plane, plane, repeats, track.dtype};
+    const bool may_wait = track.dtype == DType::bf16 && program_.arithmetic == DType::f32 &&
+                          !operation.per_row && !repeats.along &&
+                          (!track.in_place || tracks_.outputs == 1);
+    if (!may_wait || (track.layout.column_stride != 1 && repeats.any()))
+      return widen(at, stored, operation);
+    if (track.layout.column_stride != 1) {
+      stored = borrow_tile();
+      stored.dtype = track.dtype;
+      emit(operation, {.copy = block_copy(track.dtype, track.dtype), .operands = {plane}}, stored);
+    }
+    stored.awaits_widening = true;
+    return stored;
+  }
+
+  /// Gives the load at `at` in the arithmetic dtype, in the pass of its `reader`.
+  Value widen(std::uint32_t at, const Value& stored, const Operation& reader) {
+    const Operation& operation = operations_[at];
+    const Track& track = tracks_.all[tracks_.of_input(operation.instruction->input)];
+    const Value result = make_room(at, stored.repeats);
     const TileStep step{.copy = block_copy(track.dtype, program_.arithmetic),
-                        .repeats = repeats,
+                        .repeats = stored.repeats,
                         .output = result.plane,
-                        .operands = {plane}};
-    if (track.same_in_every_tile && repeats.any() && !operation.per_row) {
+                        .operands = {stored.plane}};
+    if (track.same_in_every_tile && stored.repeats.any() && !operation.per_row) {
       program_.prologue.push_back(step);
     } else {
-      emit(operation, {.copy = step.copy, .operands = step.operands}, result);
+      emit(reader, {.copy = step.copy, .operands = step.operands}, result);
     }
+    give_back(stored);
+    return result;
+  }
+
+  void widen_operands(const Operation& reader) {
+    for (const std::uint32_t operand : reader.operands) {
+      if (values_[operand].awaits_widening)
+        values_[operand] = widen(operand, values_[operand], reader);
+    }
+  }
+
+  /// It `reads` bf16 if every operand that changes along a row is still in that.
+  [[nodiscard]] Bf16Form bf16_form(const Operation& operation) const {
+    Bf16Form form{.reads = !common_repeats(operation).along};
+    for (std::size_t at = 0; at < operation.operands.size(); ++at) {
+      const Value& operand = values_[operation.operands[at]];
+      form.repeated |= operand.repeats.along ? 1U << at : 0;
+      form.reads = form.reads && (operand.repeats.along || operand.awaits_widening);
+    }
+    return form;
+  }
+
+  /// The output in bf16 that takes the value at `at` straight away, and is all that needs it.
+  [[nodiscard]] std::optional<PlaneId> bf16_output_of(std::uint32_t at) const {
+    const Operation& operation = operations_[at];
+    const Operation& next = operations_[at + 1];
+    if (!next.is_store() || next.operands[0] != at || operation.readers > 1 || operation.per_row ||
+        !operation.runs_with(next) || common_repeats(operation).any())
+      return std::nullopt;
+    const Track& output = tracks_.all[next.number];
+    if (output.dtype != DType::bf16 || output.layout.column_stride != 1) return std::nullopt;
+    return next.number;
+  }
+
+  /// Applies the formula to operands in bf16, or rounds its result to that, if it has such a form.
+  std::optional<Value> apply_with_bf16(std::uint32_t at) {
+    const Operation& operation = operations_[at];
+    if (program_.arithmetic != DType::f32 || (homes_[at] && tracks_.all[*homes_[at]].streams))
+      return std::nullopt;
+    const std::optional<PlaneId> output = bf16_output_of(at);
+    Bf16Form form = bf16_form(operation);
+    form.writes = output.has_value();
+    const BlockFunction function = bf16_block_function(*operation.formula, form);
+    if (function == nullptr) return std::nullopt;
+    if (!form.reads) widen_operands(operation);
+    TileStep step = step_of(operation);
+    step.function = function;
+    // The result cannot take the buffer of an operand whose elements have another size.
+    Value result = !output                        ? make_room(at, common_repeats(operation))
+                   : tracks_.all[*output].streams ? borrow_tile()
+                                                  : Value{*output, *output};
+    if (output) result.dtype = DType::bf16;
+    release_operands(operation);
+    emit(operation, step, result);
     return result;
   }
 
@@ -207,7 +284,9 @@ class TileCompiler {
   }
 
   Value apply(std::uint32_t at) {
+    if (const std::optional<Value> result = apply_with_bf16(at)) return *result;
     const Operation& operation = operations_[at];
+    widen_operands(operation);
     TileStep step = step_of(operation);
     const bool streams = homes_[at] && tracks_.all[*homes_[at]].streams;
     const auto of_floats = streams ? streaming_block_function : block_function;
@@ -249,10 +328,17 @@ class TileCompiler {
 
   Value reduce(const Operation& operation) {
     const Reduction reduction = operation.instruction->reduction;
-    const ReductionFunctions functions =
-        reduction_functions(reduction, operation.term, program_.arithmetic);
+    const auto way =
+        form_.across_rows ? &ReductionFunctions::of_columns : &ReductionFunctions::of_rows;
+    const Bf16Form form = bf16_form(operation);
+    ReductionFunctions functions =
+        bf16_reduction_functions(reduction, operation.term, form.repeated);
+    if (!form.reads || prefetched_ || functions.*way == nullptr) {
+      widen_operands(operation);
+      functions = reduction_functions(reduction, operation.term, program_.arithmetic);
+    }
     TileStep step = step_of(operation);
-    step.function = form_.across_rows ? functions.of_columns : functions.of_rows;
+    step.function = functions.*way;
     if (sums_last_exponentials(operation)) {
       std::vector<TileStep>& pass = program_.stages[operation.stage].pass;
       step = {.function = exponentials_and_row_sums(program_.arithmetic, form_.prefetches),
@@ -273,6 +359,7 @@ class TileCompiler {
   }
 
   void store(const Operation& operation) {
+    widen_operands(operation);
     const Value& value = values_[operation.operands[0]];
     const Track& track = tracks_.all[operation.number];
     const Value output{operation.number, operation.number};

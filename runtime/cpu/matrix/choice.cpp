@@ -63,13 +63,12 @@ bool suits_onednn_sgemm(const Kernel& kernel) {
 bool suits_onednn_conv(const Kernel& kernel) {
   const auto& conv = std::get<ConvKernel>(kernel.operation);
   const Shape& filters = kernel.inputs[1].shape;
-  const bool has_long_rows = filters[3] > 8;
   if (has_narrow_instructions(kernel.inputs[0].dtype))
-    return !has_long_rows || filters[1] >= 8 || conv.groups > 1;
+    return filters[3] <= 64 || filters[1] >= 8 || conv.groups > 1;
   const bool has_avx512 = product_functions(DType::f32).lanes == 16;
   const bool gains_on_padding =
       has_avx512 && conv.padding != Pair{0, 0} &&
-      (!has_long_rows || (kernel.output().shape[3] >= 8 && filters[1] >= 24));
+      (filters[3] <= 8 || (kernel.output().shape[3] >= 8 && filters[1] >= 24));
   if (has_thin_groups(kernel)) return gains_on_padding && filters[1] >= 16;
   if (conv.groups > 1) return has_avx512 || filters[1] < 16;
   const bool shallow = filters[1] * filters[2] * filters[3] < 64;

@@ -90,6 +90,19 @@ BlockFunction block_function(Formula formula, DType arithmetic);
 /// ends with `finish_streaming`.
 BlockFunction streaming_block_function(Formula formula, DType arithmetic);
 
+/// Which of a block function's tensors are in bf16. Its arithmetic is f32 in any case.
+struct Bf16Form {
+  /// This set has a bit for each operand with a column stride of 0. Those are always f32.
+  unsigned repeated = 0;
+  /// It goes for all of the other operands.
+  bool reads = false;
+  bool writes = false;
+};
+
+/// Widening and rounding in passes of their own would take longer than a cheap formula does. Null
+/// for other formulas, and for unusual forms.
+BlockFunction bf16_block_function(Formula formula, Bf16Form form);
+
 /// It calculates in bytes. Null for a formula that can make something else of bools.
 BlockFunction logic_function(Formula formula);
 

@@ -11,6 +11,7 @@
 #include <hwy/cache_control.h>
 #include <hwy/foreach_target.h>
 
+#include "runtime/cpu/simd/bf16_row-inl.h"
 #include "runtime/cpu/simd/row_copy-inl.h"
 #include "runtime/cpu/simd/transpose-inl.h"
 #include "runtime/cpu/simd/whole-inl.h"
@@ -235,44 +236,6 @@ HWY_NOINLINE void copy_bits(Extent extent, const Plane& destination, const Plane
 template <class Stored>
 constexpr bool is_whole_or_quantized = std::is_integral_v<Stored> || is_quantized_byte<Stored>;
 
-/// Converts a row with an instruction that not every CPU has, and returns how far it came.
-template <class From, class To>
-HWY_INLINE std::int64_t convert_natively([[maybe_unused]] const From* from,
-                                         [[maybe_unused]] std::int64_t count,
-                                         [[maybe_unused]] To* to) {
-#if HWY_TARGET == HWY_AVX3
-  if constexpr (std::is_same_v<From, float> && std::is_same_v<To, BF16>) {
-    if (__builtin_cpu_supports("avx512bf16") == 0) return 0;
-    // The instruction would turn subnormal numbers into zero.
-    const auto has_subnormals = [](__m512 low, __m512 high) BENCHC_SIMD_LAMBDA {
-      constexpr int subnormal = 0x20;
-      return _kortestz_mask16_u8(_mm512_fpclass_ps_mask(low, subnormal),
-                                 _mm512_fpclass_ps_mask(high, subnormal)) == 0;
-    };
-    const auto narrowed = [](__m512 low, __m512 high) BENCHC_SIMD_LAMBDA {
-      __m512i both;
-      asm("vcvtne2ps2bf16 %1, %2, %0" : "=v"(both) : "v"(low), "v"(high));
-      return both;
-    };
-    std::int64_t done = 0;
-    for (; done + 2 * lanes<float> <= count; done += 2 * lanes<float>) {
-      const __m512 low = _mm512_loadu_ps(from + done);
-      const __m512 high = _mm512_loadu_ps(from + done + lanes<float>);
-      if (has_subnormals(low, high)) return done;
-      _mm512_storeu_si512(to + done, narrowed(low, high));
-    }
-    if (done == count) return count;
-    const __mmask32 rest = (1U << (count - done)) - 1;
-    const __m512 low = _mm512_maskz_loadu_ps(rest, from + done);
-    const __m512 high = _mm512_maskz_loadu_ps(rest >> lanes<float>, from + done + lanes<float>);
-    if (has_subnormals(low, high)) return done;
-    _mm512_mask_storeu_epi16(to + done, rest, narrowed(low, high));
-    return count;
-  }
-#endif
-  return 0;
-}
-
 template <class From, class To>
 HWY_NOINLINE void convert_rows(Extent extent, Plane destination, Plane source) {
   for (std::int64_t row = 0; row < extent.rows; ++row) {
@@ -280,10 +243,12 @@ HWY_NOINLINE void convert_rows(Extent extent, Plane destination, Plane source) {
     To* to = elements<To>(destination.data) + row * destination.row_stride;
     if constexpr (is_whole_or_quantized<From> || is_whole_or_quantized<To>) {
       convert_whole_row(from, extent.columns, to);
+    } else if constexpr (std::is_same_v<From, float> && std::is_same_v<To, BF16>) {
+      write_bf16_row(to, extent.columns, [&](auto at) BENCHC_SIMD_LAMBDA { return at.read(from); });
     } else {
       using T = std::common_type_t<Arithmetic<From>, Arithmetic<To>>;
       const auto convert = [&](auto at) BENCHC_SIMD_LAMBDA { at.write(at.read(from), to); };
-      std::int64_t done = convert_natively(from, extent.columns, to);
+      std::int64_t done = 0;
       for (; is_avx && done + 4 * lanes<T> <= extent.columns; done += 4 * lanes<T>) {
 #pragma GCC unroll 4
         for (int part = 0; part < 4; ++part)

@@ -80,11 +80,8 @@ void apply_to_block(Extent extent, const Plane& output, const BlockOperands& ope
     for (std::int64_t row = 0; row < extent.rows; ++row) {
       rows.move_to(row, spare);
       T* const results = row_of<T>(destination, row);
-      const auto value = [&](auto at) BENCHC_SIMD_LAMBDA {
-        return Function::apply(rows.template read<0>(at), rows.template read<1>(at),
-                               rows.template read<2>(at), rows.template read<3>(at),
-                               rows.template read<4>(at));
-      };
+      const auto value = [&](auto at)
+                             BENCHC_SIMD_LAMBDA { return rows.template apply<Function>(at); };
       if constexpr (streams) {
         stream_row(results, extent.columns, value);
       } else {

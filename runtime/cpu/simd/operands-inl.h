@@ -15,8 +15,9 @@ namespace benchc::cpu::HWY_NAMESPACE {
 /// A set of operands has a bit for each. This one stands for a set that only the planes tell.
 inline constexpr unsigned any_operands = ~0U;
 
-/// The operands in `repeated` have a column stride of 0.
-template <class T, int arity, unsigned repeated>
+/// The operands in `repeated` have a column stride of 0. The others hold `Stored`, which must be
+/// `T` if the set is not known.
+template <class T, int arity, unsigned repeated, class Stored = T>
 class OperandRows {
  public:
   HWY_INLINE explicit OperandRows(const BlockOperands& operands) {
@@ -28,15 +29,22 @@ class OperandRows {
   HWY_INLINE void move_to(std::int64_t row, [[maybe_unused]] T* spare) {
 #pragma GCC unroll 8
     for (int at = 0; at < arity; ++at) {
-      rows_[at] = row_of<T>(planes_[at], row);
       if constexpr (repeated == any_operands) {
+        rows_[at] = row_of<T>(planes_[at], row);
         if (planes_[at].column_stride != 0) continue;
         hn::StoreU(hn::Set(Tag<T>(), *rows_[at]), Tag<T>(), spare + at * lanes<T>);
         rows_[at] = spare + at * lanes<T>;
       } else if ((repeated >> at & 1) != 0) {
-        values_[at] = *rows_[at];
+        values_[at] = *row_of<T>(planes_[at], row);
+      } else {
+        rows_[at] = row_of<Stored>(planes_[at], row);
       }
     }
+  }
+
+  template <class Function, class At>
+  HWY_INLINE Vector<T> apply(At at) const {
+    return Function::apply(read<0>(at), read<1>(at), read<2>(at), read<3>(at), read<4>(at));
   }
 
   template <int operand, class At>
@@ -55,7 +63,7 @@ class OperandRows {
  private:
   /// Copies, which no store can change, stay in registers.
   Plane planes_[arity];
-  const T* rows_[arity]{};
+  const Stored* rows_[arity]{};
   T values_[arity]{};
 };
 

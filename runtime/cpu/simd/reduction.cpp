@@ -37,7 +37,20 @@ HWY_INLINE T fold_row(std::int64_t count, const Value& value) {
   return fold_range<Fold, T>(0, count, value);
 }
 
-template <class Fold, Term term, class T, bool prefetches>
+/// Operands that are narrower than the arithmetic come only with the `usual` set of repeated ones.
+template <class T, class Stored, int arity, unsigned usual, class Body>
+HWY_INLINE void with_term_rows(const BlockOperands& operands, const Body& body) {
+  if constexpr (std::is_same_v<T, Stored>) {
+    with_operand_rows<T, arity, usual>(operands, body);
+  } else {
+    body(OperandRows<T, arity, usual, Stored>(operands));
+  }
+}
+
+template <Term term>
+constexpr unsigned repeated_along_rows = term == Term::centre_square ? 0b10 : 0;
+
+template <class Fold, Term term, class T, bool prefetches, class Stored = T>
 void reduce_each_row(Extent extent, const Plane& output, const BlockOperands& operands) {
   T* const results = elements<T>(output.data);
   const auto reduce = [&](auto rows) BENCHC_SIMD_LAMBDA {
@@ -51,7 +64,7 @@ void reduce_each_row(Extent extent, const Plane& output, const BlockOperands& op
       });
     }
   };
-  with_operand_rows<T, arity_of<term>, term == Term::centre_square ? 0b10 : 0>(operands, reduce);
+  with_term_rows<T, Stored, arity_of<term>, repeated_along_rows<term>>(operands, reduce);
 }
 
 template <class T, bool prefetches>
@@ -95,10 +108,10 @@ HWY_INLINE void reduce_band(const Rows& first, std::int64_t top, std::int64_t co
   });
 }
 
-template <class Fold, Term term, class T>
+template <class Fold, Term term, class T, class Stored = T>
 void reduce_each_column(Extent extent, const Plane& output, const BlockOperands& operands) {
   T* const results = elements<T>(output.data);
-  with_operand_rows<T, arity_of<term>, 0>(operands, [&](const auto& rows) BENCHC_SIMD_LAMBDA {
+  with_term_rows<T, Stored, arity_of<term>, 0>(operands, [&](const auto& rows) BENCHC_SIMD_LAMBDA {
     std::int64_t top = 0;
     for (; top + 8 <= extent.rows; top += 8) {
       reduce_band<Fold, term, T, 8>(rows, top, extent.columns, results);
@@ -116,7 +129,27 @@ constexpr ReductionFunctions reductions_of{reduce_each_row<Fold, term, T, false>
                                            reduce_each_row<Fold, term, T, lanes<T> != 1>,
                                            reduce_each_column<Fold, term, T>};
 
+template <class Fold, Term term>
+ReductionFunctions bf16_reductions_of([[maybe_unused]] unsigned repeated) {
+  ReductionFunctions functions;
+  if constexpr ((lanes<float>) > 1) {
+    if (repeated == repeated_along_rows<term>)
+      functions.of_rows = reduce_each_row<Fold, term, float, false, BF16>;
+    if constexpr (arity_of<term> == 1)
+      functions.of_columns = reduce_each_column<Fold, term, float, BF16>;
+  }
+  return functions;
+}
+
 }  // namespace
+
+ReductionFunctions select_bf16_reductions(Reduction reduction, Term term, unsigned repeated) {
+  if (term == Term::negative || term == Term::product) return {};
+  if (reduction == Reduction::max) return bf16_reductions_of<MaxFold, Term::plain>(repeated);
+  if (term == Term::square) return bf16_reductions_of<SumFold, Term::square>(repeated);
+  if (term == Term::plain) return bf16_reductions_of<SumFold, Term::plain>(repeated);
+  return bf16_reductions_of<SumFold, Term::centre_square>(repeated);
+}
 
 ReductionFunctions select_reductions(Reduction reduction, Term term, DType arithmetic) {
   return visit_arithmetic(arithmetic, [&]<class T>(T) {
@@ -142,10 +175,15 @@ HWY_AFTER_NAMESPACE();
 namespace benchc::cpu {
 
 HWY_EXPORT(select_reductions);
+HWY_EXPORT(select_bf16_reductions);
 HWY_EXPORT(select_exponentials);
 
 ReductionFunctions reduction_functions(Reduction reduction, Term term, DType arithmetic) {
   return HWY_DYNAMIC_DISPATCH(select_reductions)(reduction, term, arithmetic);
+}
+
+ReductionFunctions bf16_reduction_functions(Reduction reduction, Term term, unsigned repeated) {
+  return HWY_DYNAMIC_DISPATCH(select_bf16_reductions)(reduction, term, repeated);
 }
 
 BlockFunction exponentials_and_row_sums(DType arithmetic, bool prefetches) {

@@ -32,6 +32,10 @@ inline constexpr std::int64_t most_folded_rows = 64;
 
 ReductionFunctions reduction_functions(Reduction reduction, Term term, DType arithmetic);
 
+/// The same for operands in bf16, apart from the `repeated` ones as in Bf16Form. A function is null
+/// if it has no such form.
+ReductionFunctions bf16_reduction_functions(Reduction reduction, Term term, unsigned repeated);
+
 /// Writes `exp(x - y)` to its third operand, and sums each row of that. The arithmetic leaves time
 /// for the sums, and for prefetching the block of `x` that lies below this one.
 BlockFunction exponentials_and_row_sums(DType arithmetic, bool prefetches);
