@@ -52,7 +52,7 @@ bool runs_across_rows(const RowSchedule& schedule, std::size_t leader) {
     return rows >= (along == rows ? shortest_run : shortest_run / 2) || rows >= length;
   }
   // Turning a tile costs less than folding the lanes of a vector for every short row.
-  return length <= 32 && rows >= 32;
+  return length < 32 && rows >= 32;
 }
 
 void lay_out_tracks(const RowSchedule& schedule, Tracks& tracks) {

@@ -41,7 +41,7 @@ struct MaxFold {
 
 /// Folds `term(lanes)` from `begin` up to `end`, in four chains that do not wait for each other.
 template <class Fold, class T, class Value>
-HWY_INLINE T fold_range(std::int64_t begin, std::int64_t end, const Value& term) {
+HWY_INLINE Vector<T> fold_vectors(std::int64_t begin, std::int64_t end, const Value& term) {
   const auto identity = splat<Vector<T>>(Fold::identity);
   Vector<T> chains[4] = {identity, identity, identity, identity};
   for (; begin + 4 * lanes<T> <= end; begin += 4 * lanes<T>) {
@@ -54,8 +54,26 @@ HWY_INLINE T fold_range(std::int64_t begin, std::int64_t end, const Value& term)
   for_each_vector<T>(begin, end, [&](auto at) BENCHC_SIMD_LAMBDA {
     chains[0] = Fold::combine(chains[0], at.pad(term(at), identity));
   });
-  return Fold::of_lanes(
-      Fold::combine(Fold::combine(chains[0], chains[1]), Fold::combine(chains[2], chains[3])));
+  return Fold::combine(Fold::combine(chains[0], chains[1]), Fold::combine(chains[2], chains[3]));
+}
+
+template <class Fold, class T, class Value>
+HWY_INLINE T fold_range(std::int64_t begin, std::int64_t end, const Value& term) {
+  return Fold::of_lanes(fold_vectors<Fold, T>(begin, end, term));
+}
+
+/// Lane `n` of the result folds the lanes of vector `n`, if there are as many vectors as lanes.
+/// That takes half of the shuffles that folding each by itself does.
+template <class Fold, std::int64_t count, class V>
+HWY_INLINE V fold_lanes_of_each(const V* vectors) {
+  if constexpr (count == 1) {
+    return *vectors;
+  } else {
+    const hn::DFromV<V> d;
+    const V lower = fold_lanes_of_each<Fold, count / 2>(vectors);
+    const V upper = fold_lanes_of_each<Fold, count / 2>(vectors + count / 2);
+    return Fold::combine(ConcatEven(d, upper, lower), ConcatOdd(d, upper, lower));
+  }
 }
 
 template <class T>

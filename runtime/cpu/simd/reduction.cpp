@@ -30,11 +30,26 @@ HWY_INLINE auto term_at(const Rows& rows, At at) {
   return x;
 }
 
-template <class Fold, class T, class Value>
-HWY_INLINE T fold_row(std::int64_t count, const Value& value) {
-  if (std::is_same_v<Fold, SumFold> && count > sum_block<T>)
-    return static_cast<T>(blocked_sum<T>(count, value));
-  return fold_range<Fold, T>(0, count, value);
+/// `terms_of(row)` gives the function that takes the Lanes of each of that row's vectors.
+template <class Fold, class T, class TermsOf>
+HWY_INLINE void fold_each_row(Extent extent, T* results, const TermsOf& terms_of) {
+  if (std::is_same_v<Fold, SumFold> && extent.columns > sum_block<T>) {
+    for (std::int64_t row = 0; row < extent.rows; ++row)
+      results[row] = static_cast<T>(blocked_sum<T>(extent.columns, terms_of(row)));
+    return;
+  }
+  for (std::int64_t top = 0; top < extent.rows; top += lanes<T>) {
+    const std::int64_t count = std::min(lanes<T>, extent.rows - top);
+    Vector<T> folded[lanes<T>];
+    for (std::int64_t row = 0; row < count; ++row)
+      folded[row] = fold_vectors<Fold, T>(0, extent.columns, terms_of(top + row));
+    if (count == lanes<T>) {
+      hn::StoreU(fold_lanes_of_each<Fold, lanes<T>>(folded), Tag<T>(), results + top);
+    } else {
+      for (std::int64_t row = 0; row < count; ++row)
+        results[top + row] = Fold::of_lanes(folded[row]);
+    }
+  }
 }
 
 /// Operands that are narrower than the arithmetic come only with the `usual` set of repeated ones.
@@ -55,14 +70,14 @@ void reduce_each_row(Extent extent, const Plane& output, const BlockOperands& op
   T* const results = elements<T>(output.data);
   const auto reduce = [&](auto rows) BENCHC_SIMD_LAMBDA {
     HWY_ALIGN T spare[arity_of<term> * lanes<T>];
-    for (std::int64_t row = 0; row < extent.rows; ++row) {
+    fold_each_row<Fold>(extent, results, [&](std::int64_t row) BENCHC_SIMD_LAMBDA {
       rows.move_to(row, spare);
       const T* const wanted = prefetches ? row_of<T>(*operands.back(), row) : nullptr;
-      results[row] = fold_row<Fold, T>(extent.columns, [&](auto at) BENCHC_SIMD_LAMBDA {
-        if constexpr (prefetches) __builtin_prefetch(wanted + at.at, 0, 2);
+      return [&rows, wanted](auto at) BENCHC_SIMD_LAMBDA {
+        if (prefetches) __builtin_prefetch(wanted + at.at, 0, 2);
         return term_at<term>(rows, at);
-      });
-    }
+      };
+    });
   };
   with_term_rows<T, Stored, arity_of<term>, repeated_along_rows<term>>(operands, reduce);
 }
@@ -73,17 +88,17 @@ void exponentiate_each_row(Extent extent, const Plane& output, const BlockOperan
   const Plane powers = *operands[2];
   with_operand_rows<T, 2, 0b10>(operands, [&](auto rows) BENCHC_SIMD_LAMBDA {
     HWY_ALIGN T spare[2 * lanes<T>];
-    for (std::int64_t row = 0; row < extent.rows; ++row) {
+    fold_each_row<SumFold>(extent, results, [&](std::int64_t row) BENCHC_SIMD_LAMBDA {
       rows.move_to(row, spare);
       T* const kept = row_of<T>(powers, row);
       const T* const wanted = prefetches ? row_of<T>(*operands[0], extent.rows + row) : nullptr;
-      results[row] = fold_row<SumFold, T>(extent.columns, [&](auto at) BENCHC_SIMD_LAMBDA {
-        if constexpr (prefetches) __builtin_prefetch(wanted + at.at, 0, 2);
+      return [&rows, kept, wanted](auto at) BENCHC_SIMD_LAMBDA {
+        if (prefetches) __builtin_prefetch(wanted + at.at, 0, 2);
         const Vector<T> power = exponential(rows.template read<0>(at) - rows.template read<1>(at));
         at.write(power, kept);
         return power;
-      });
-    }
+      };
+    });
   });
 }
 
