@@ -10,7 +10,7 @@
 #include "cli/progress_bar.h"
 #include "cli/run_signals.h"
 #include "compiler/elaborate/setting_list.h"
-#include "runtime/cpu/machine/topology.h"
+#include "runtime/host/topology.h"
 #include "runtime/result/origin.h"
 #include "runtime/result/paired_rounds.h"
 
@@ -98,7 +98,7 @@ int run_by_turns(const AbFlags& flags) {
   const double given_budget = flags.budget ? parse_duration("--budget", *flags.budget) : 0;
   Alternation alternation(flags);
   const Destinations destinations(flags.gate.output, this_machine(), alternation.inputs());
-  const cpu::UnboundThread unbound;
+  const UnboundThread unbound;
   catch_stop_signals();
   SteadyClock clock;
   alternation.run_first_round();

@@ -119,7 +119,7 @@ bool Destinations::saves_to(const std::string& path) const {
 }
 
 void print_notice(std::string_view severity, std::string_view message) {
-  std::fputs(fmt::format("benchc: {}: {}\n", severity, printable(message)).c_str(), stderr);
+  std::fputs(fmt::format("benchc: {}: {}\n", severity, printable_line(message)).c_str(), stderr);
 }
 
 }  // namespace benchc::cli

@@ -16,7 +16,7 @@ namespace benchc::cli {
 namespace {
 
 void print_device_line(std::string_view key, const std::string& value) {
-  write_stdout(fmt::format("  {:<16}{}\n", key, printable(value)));
+  write_stdout(fmt::format("  {:<16}{}\n", key, printable_line(value)));
 }
 
 void print_peak_line(std::string_view key, const Peak& peak, std::string_view unit) {
@@ -24,7 +24,7 @@ void print_peak_line(std::string_view key, const Peak& peak, std::string_view un
 }
 
 void print_device_facts(const DeviceInfo& device) {
-  write_stdout(fmt::format("{}: {}\n", to_string(device.device), printable(device.name)));
+  write_stdout(fmt::format("{}: {}\n", to_string(device.device), printable_line(device.name)));
   print_device_line("architecture", device.architecture);
   print_device_line(device.device.is_cpu() ? "usable cores" : "multiprocessors",
                     std::to_string(device.units));

@@ -12,6 +12,7 @@
 #include "runtime/backend/gpu_table.h"
 #include "runtime/result/entry.h"
 #include "runtime/result/origin.h"
+#include "runtime/result/units.h"
 #include "runtime/session/estimate_cases.h"
 
 namespace benchc::cli {

@@ -10,8 +10,8 @@
 #include <fstream>
 #include <sstream>
 
-#include "runtime/cpu/machine/topology.h"
 #include "runtime/files/child_process.h"
+#include "runtime/host/topology.h"
 #include "runtime/result/result_file.h"
 #include "runtime/session/summarize.h"
 
@@ -43,7 +43,7 @@ CaseOutcome execute_isolated(const Case& bench_case, const RunOptions& options,
   if (const std::optional<SearchTiming>& timing = options.search_timing)
     task += fmt::format(" {} {:d}", timing->seconds, timing->is_final);
   options.ready_to_time();
-  const cpu::UnboundThread unbound;
+  const UnboundThread unbound;
   // What a kernel prints must not land in the report.
   const ChildEnding ending = run_child(
       {own_arguments(),

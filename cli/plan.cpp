@@ -6,6 +6,7 @@
 #include "cli/console.h"
 #include "cli/script_options.h"
 #include "compiler/codegen/plan_sources.h"
+#include "compiler/ops/print_graph.h"
 #include "compiler/passes/pipeline.h"
 #include "compiler/plan/print.h"
 #include "dsl/parser.h"
@@ -37,7 +38,7 @@ void check_architecture(std::string_view name) {
 /// On one line, and ending so that C cannot join the next line to it.
 std::string comment_line(const PlanOptions& options, std::string_view text) {
   const bool is_code = options.stage == "cuda" || options.stage == "ptx";
-  return fmt::format("{} {}{}\n", is_code ? "//" : "#", printable(text),
+  return fmt::format("{} {}{}\n", is_code ? "//" : "#", printable_line(text),
                      text.ends_with('\\') ? "." : "");
 }
 

@@ -98,19 +98,12 @@ LoadedScripts load_run_cases(const RunFlags& flags, std::vector<dsl::Source> sou
   return scripts;
 }
 
-/// A kernel is held to the peaks, and a CPU's are known only once they have been measured.
 void find_cpu_peaks(const CaseSet& cases, const RunFlags& flags) {
-  const DeviceInfo cpu = cpu::describe();
-  if (!cases.runs_own_kernels() || !flags.peaks.empty() || !load_measured_peaks(cpu).flops.empty())
-    return;
-  bool is_needed = false;
-  cases.for_each([&](const Case& each) {
-    return !(is_needed = each.settings.time.strict && devices_of(each).contains(Device::cpu()));
-  });
-  if (!is_needed) return;
+  if (!flags.peaks.empty() || !lacks_cpu_peaks(cases)) return;
   if (!flags.output.quiet)
     print_notice("note", "measuring the CPU's peaks once, as 'benchc devices --measure' does");
   try {
+    const DeviceInfo cpu = cpu::describe();
     save_measured_peaks(cpu, measure_peaks(cpu));
   } catch (const std::runtime_error& error) {
     print_notice("warning", error.what());
@@ -155,8 +148,7 @@ bool write_trace_file(const std::string& path, const RunLog& log) {
 }
 
 int run_benchmarks(const RunFlags& flags) {
-  if (const std::optional<JobRank> job = find_job_rank(); job && job->local_rank && job->local_size)
-    cpu::take_share_of_cores(*job->local_rank, *job->local_size);
+  share_cores_among_ranks();
   RunOptions options = make_run_options(flags);
   const double start = options.clock->now();
   const std::optional<double> search = search_seconds(flags);
@@ -192,8 +184,8 @@ int run_benchmarks(const RunFlags& flags) {
     output.case_finished(log.result());
   };
   const auto execute = [&](const Case& each, const RunOptions& own) {
-    const bool is_isolated = each.settings.time.strict && !each.skip_reason;
-    return is_isolated ? execute_isolated(each, own, log.result()) : execute_case(each, own);
+    return needs_own_process(each) ? execute_isolated(each, own, log.result())
+                                   : execute_case(each, own);
   };
   bool out_of_memory = false;
   try {

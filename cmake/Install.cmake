@@ -20,7 +20,7 @@ install(DIRECTORY extras/vim DESTINATION ${data_folder})
 # Only benchc::benchc has a header. The other libraries are exported because it links them.
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/benchc)
 set_target_properties(benchc_api PROPERTIES EXPORT_NAME benchc)
-install(TARGETS benchc_api benchc_runtime benchc_report benchc_cpu benchc_cuda benchc_files
+install(TARGETS benchc_api benchc_runtime benchc_report benchc_cpu benchc_cuda benchc_host benchc_files
   benchc_backend benchc_compiler benchc_dsl
   EXPORT benchcTargets
   ARCHIVE DESTINATION ${CMAKE_INSTALL_LIBDIR}/benchc COMPONENT development

@@ -9,6 +9,7 @@ benchc_library(benchc_backend FOLDERS backend PUBLIC benchc_compiler benchc_file
   PRIVATE ${FFI_LIBRARY} ${CMAKE_DL_LIBS})
 target_include_directories(benchc_backend SYSTEM PRIVATE ${FFI_INCLUDE_DIR})
 
+add_subdirectory(host)
 add_subdirectory(cpu)
 add_subdirectory(cuda)
 

@@ -9,9 +9,9 @@
 
 #include "compiler/elaborate/arithmetic.h"
 #include "compiler/elaborate/expect_value.h"
+#include "compiler/ir/elementwise_function.h"
 #include "compiler/ir/script_mistake.h"
 #include "compiler/ir/text.h"
-#include "compiler/ops/elementwise_function.h"
 
 namespace benchc::elaborate {
 namespace {

@@ -178,8 +178,7 @@ std::optional<CaseWalker::Rows> CaseWalker::rows_of(CaseState& state,
 }
 
 void CaseWalker::take_row(CaseState& state, const Rows& rows, std::size_t row) const {
-  const std::size_t index = state.next_statement - 1;
-  const auto& sweep = std::get<dsl::Sweep>(benchmark_[index].form);
+  const auto& sweep = std::get<dsl::Sweep>(benchmark_[state.next_statement - 1].form);
   const bool swept = !sweep.is_param || rows.list->size() > 1;
   if (rows.list->size() > 1) state.rows.push_back(static_cast<std::uint32_t>(row));
   for (std::size_t i = 0; i < sweep.names.size(); ++i) {
@@ -188,7 +187,7 @@ void CaseWalker::take_row(CaseState& state, const Rows& rows, std::size_t row) c
     };
     const std::string& name = sweep.names[i].text;
     const Value value = item_of((*rows.list)[row]);
-    state.chosen.push_back({name, value, item_of(rows.first), &sweep, index, swept});
+    state.chosen.push_back({name, value, item_of(rows.first), &sweep, swept});
     state.interpreter.scopes().bind(name, {value, swept ? name : rows.swept_name});
   }
 }

@@ -23,8 +23,6 @@ struct ChosenValue {
   /// What the name holds in the first row of its sweep.
   Value first;
   const dsl::Sweep* statement = nullptr;
-  /// Among those of the benchmark.
-  std::size_t statement_index = 0;
   /// False for a `param`, unless `--set` gave it several values.
   bool swept = false;
 };

@@ -10,6 +10,7 @@
 #include "compiler/elaborate/limits.h"
 #include "compiler/elaborate/specification.h"
 #include "compiler/ir/script_mistake.h"
+#include "compiler/ops/counts.h"
 #include "compiler/ops/grad.h"
 #include "compiler/passes/graph_passes.h"
 #include "dsl/spelling.h"

@@ -10,6 +10,7 @@
 #include "compiler/elaborate/limits.h"
 #include "compiler/elaborate/specification.h"
 #include "compiler/ir/script_mistake.h"
+#include "compiler/ops/counts.h"
 #include "compiler/ops/dropout.h"
 #include "compiler/ops/grad.h"
 #include "compiler/ops/kernel_call.h"

@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <array>
 #include <filesystem>
 #include <set>
 
@@ -12,6 +13,7 @@
 #include "compiler/export/torch_model.h"
 #include "compiler/export/torch_training.h"
 #include "compiler/ir/overloaded.h"
+#include "compiler/ops/counts.h"
 #include "compiler/ops/op.h"
 #include "compiler/ops/python_literals.h"
 #include "compiler/passes/graph_passes.h"
@@ -126,6 +128,18 @@ std::vector<std::string> case_keywords(const Graph& graph, const Case& bench_cas
   return keywords;
 }
 
+/// Whether the code calls a function of quantized.py. The ops spell those calls themselves.
+bool uses_quantized_helpers(std::string_view code) {
+  return std::ranges::any_of(std::array{"quantize", "product_as("}, [&](const char* name) {
+    return code.find(name) != std::string_view::npos;
+  });
+}
+
+/// The harness has the imports of every other module, and those end at the module's first comment.
+std::string_view without_imports(std::string_view module) {
+  return module.substr(module.find("\n# ") + 1);
+}
+
 }  // namespace
 
 std::string ScriptWriter::class_for(const Graph& graph) {
@@ -142,6 +156,7 @@ void ScriptWriter::add(const Case& bench_case, const std::string& label) {
     cases_ += fmt::format("{}skip={}", separator, python_string(*bench_case.skip_reason));
   } else {
     const Graph graph = graph_with_grad_calls(bench_case.graph, bench_case.settings.plan.mode);
+    trains_ = trains_ || TorchTraining(graph).trains();
     cases_ += fmt::format("{0}model={1}{0}{2}", separator, class_for(graph),
                           fmt::join(case_keywords(graph, bench_case), separator));
   }
@@ -152,21 +167,18 @@ std::string ScriptWriter::text() const {
   constexpr std::string_view marker = "# THE CASES GO HERE\n";
   const std::string_view harness = harness_text();
   const std::size_t place = harness.find(marker);
-  const bool quantizes = classes_.find("quantize") != std::string::npos ||
-                         classes_.find("product_as(") != std::string::npos ||
-                         cases_.find("to_quantized") != std::string::npos;
   std::string helpers;
-  // The harness has their imports, which end at their first comment.
-  const auto add = [&](std::string_view module) {
-    helpers += fmt::format("{}\n\n", module.substr(module.find("\n# ") + 1));
-  };
-  if (quantizes) add(quantized_text());
-  if (cases_.find("trains=True") != std::string::npos) add(training_text());
+  if (uses_quantized_helpers(classes_) || cases_.find("to_quantized") != std::string::npos)
+    helpers += fmt::format("{}\n\n", without_imports(quantized_text()));
+  if (trains_) helpers += fmt::format("{}\n\n", without_imports(training_text()));
+  std::string rest(harness.substr(place + marker.size()));
+  for (const std::string_view part : {variants_text(), measuring_text(), command_text()})
+    rest += fmt::format("\n\n{}", without_imports(part));
   return fmt::format(
       "{}{}{}def all_cases():\n    return [\n{}    ]\n\n\n"
       "# The rest is the same in every exported script.\n{}\n\n"
       "if __name__ == \"__main__\":\n    sys.exit(main(all_cases()))\n",
-      harness.substr(0, place), helpers, classes_, cases_, harness.substr(place + marker.size()));
+      harness.substr(0, place), helpers, classes_, cases_, rest);
 }
 
 }  // namespace benchc::exporter

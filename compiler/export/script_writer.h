@@ -20,6 +20,7 @@ class ScriptWriter {
   std::map<std::string, std::string> class_by_forward_;
   std::string classes_;
   std::string cases_;
+  bool trains_ = false;
 };
 
 }  // namespace benchc::exporter

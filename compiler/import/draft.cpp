@@ -8,6 +8,7 @@
 
 #include "compiler/import/folding.h"
 #include "compiler/import/patterns.h"
+#include "compiler/import/size_rules.h"
 #include "compiler/ir/script_mistake.h"
 #include "compiler/ops/op.h"
 #include "compiler/ops/registry.h"
@@ -131,6 +132,13 @@ std::optional<Tensor> Call::tensor(std::size_t argument) const {
 
 std::optional<Term> Call::number(std::size_t argument) const {
   return argument < arguments.size() ? arguments[argument].number : std::nullopt;
+}
+
+std::vector<Tensor> Call::operands() const {
+  std::vector<Tensor> all;
+  for (const Argument& argument : arguments)
+    all.insert(all.end(), argument.tensors.begin(), argument.tensors.end());
+  return all;
 }
 
 Tensor Draft::declare(Role role, std::string name, DType dtype, const Terms& sizes,

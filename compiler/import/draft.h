@@ -116,6 +116,8 @@ struct Call {
 
   [[nodiscard]] std::optional<Tensor> tensor(std::size_t argument) const;
   [[nodiscard]] std::optional<Term> number(std::size_t argument) const;
+  /// The tensors of all its arguments.
+  [[nodiscard]] std::vector<Tensor> operands() const;
 };
 
 class Draft {

@@ -1,17 +1,12 @@
 #pragma once
 
-// What is known of a call's result before anything runs.
+// The elements of a call's result, where they are known before anything runs.
 
 #include <optional>
-#include <string_view>
 
 #include "compiler/import/draft.h"
 
 namespace benchc::importer {
-
-/// A size is an operand's where that is plain, and else it is asked of the result, which
-/// `mention` names. A tensor that is asked for its sizes can no longer vanish into a larger op.
-Terms sizes_of(const Call& call, const Node& node, std::string_view mention);
 
 /// Finds `Call::items`. The call must have its sizes.
 std::optional<Terms> items_of(const Call& call, const Graph& graph);

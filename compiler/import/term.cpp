@@ -6,8 +6,8 @@
 #include <cmath>
 #include <map>
 
+#include "compiler/ir/elementwise_function.h"
 #include "compiler/ir/script_mistake.h"
-#include "compiler/ops/elementwise_function.h"
 
 namespace benchc::importer {
 namespace {

@@ -8,6 +8,7 @@
 #include <tuple>
 
 #include "compiler/ir/scope_text.h"
+#include "compiler/ops/counts.h"
 #include "compiler/ops/op.h"
 #include "compiler/ops/range.h"
 

@@ -4,6 +4,7 @@
 
 #include <utility>
 
+#include "compiler/ops/counts.h"
 #include "compiler/ops/range.h"
 
 namespace benchc {

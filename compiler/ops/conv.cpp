@@ -6,11 +6,13 @@
 namespace benchc {
 namespace {
 
-bool is_pointwise(const Convolution& op) {
+bool has_pointwise_window(const Convolution& op) {
   const Shape ones(op.window.dims(), 1);
-  return op.groups == 1 && op.window.size == ones && op.window.stride == ones &&
+  return op.window.size == ones && op.window.stride == ones &&
          op.window.padding == Shape(ones.size(), 0);
 }
+
+bool is_pointwise(const Convolution& op) { return op.groups == 1 && has_pointwise_window(op); }
 
 bool wants_row_major(const Node& node) {
   return node.schedule.order == row_major_order(node.type.shape.size());
@@ -57,6 +59,7 @@ ConvOutline outline_of(const StepBuilder& builder, const Node& node, const Convo
           .margin = (window.size[1] - 1) * window.dilation[1] / window.stride[1],
           .inputs_per_pixel =
               static_cast<double>(window.stride[0]) * static_cast<double>(window.stride[1]),
+          .is_pointwise = has_pointwise_window(op),
           .suits_winograd = is_plain && std::ranges::min(window.size) >= 3 && channels >= 8,
           .is_among_planes = is_row_major(x) && wants_row_major(node)};
 }
@@ -97,7 +100,9 @@ struct ConvOp final : Op, Convolution {
   [[nodiscard]] std::string_view name() const override {
     return window.dims() == 1 ? "conv1d" : "conv2d";
   }
-  [[nodiscard]] OpTraits traits() const override { return {.kind = OpTraits::Kind::product}; }
+  [[nodiscard]] OpTraits traits() const override {
+    return {.kind = OpTraits::Kind::product, .convolves_images = window.dims() == 2};
+  }
   [[nodiscard]] bool has_shortcuts(const Node& /*node*/) const override { return true; }
 
   [[nodiscard]] std::vector<NamedValue> attributes() const override { return as_attributes(); }

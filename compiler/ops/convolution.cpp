@@ -128,7 +128,7 @@ bool is_likely_channels_last(const Parts& parts, Part images) {
   NodeId id = images.node();
   for (int step = 0; step < most_steps_back && !graph[id].inputs.empty();
        ++step, id = graph[id].inputs[0]) {
-    if (is_kind(graph[id], OpTraits::Kind::product)) return graph[id].op->name() == "conv2d";
+    if (is_kind(graph[id], OpTraits::Kind::product)) return traits_of(graph[id]).convolves_images;
   }
   return false;
 }

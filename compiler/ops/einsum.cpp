@@ -73,7 +73,7 @@ class Contraction {
     return {labels == all ? tensor : viewed(tensor, all, labels), labels};
   }
 
-  /// Over the dimensions that are not `needed`.
+  /// Sums over the dimensions that are not `needed`.
   static Factor summed(const Factor& factor, const std::string& needed) {
     Shape dims;
     for (const char label : among(factor.labels, needed, false)) {

@@ -108,7 +108,7 @@ Slot round_to_f4(LoopBuilder& loop, Slot x) {
   return loop.apply("mul", loop.apply("round", loop.apply("div", held, step)), step);
 }
 
-/// To the dtype of its node. A float loses its fraction on the way to an integer.
+/// Converts to the dtype of its node. A float loses its fraction on the way to an integer.
 struct CastOp final : Op {
   /// What makes a value fit the dtype, with 0 as its second operand.
   const ElementwiseFunction* fit = nullptr;

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "compiler/ir/elementwise_function.h"
 #include "compiler/ops/backward.h"
-#include "compiler/ops/elementwise_function.h"
 
 namespace benchc {
 

@@ -10,7 +10,7 @@
 #include <span>
 
 #include "compiler/ir/dtype.h"
-#include "compiler/ops/elementwise_function.h"
+#include "compiler/ir/elementwise_function.h"
 
 namespace benchc {
 

@@ -7,7 +7,7 @@
 namespace benchc {
 namespace {
 
-/// To the device of its node.
+/// Copies its input to the device of its node.
 struct ToOp final : Op {
   [[nodiscard]] std::string_view name() const override { return "to"; }
   [[nodiscard]] OpTraits traits() const override { return {.kind = OpTraits::Kind::move}; }

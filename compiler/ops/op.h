@@ -9,9 +9,9 @@
 #include <string_view>
 #include <vector>
 
+#include "compiler/ir/elementwise_function.h"
 #include "compiler/ir/graph.h"
 #include "compiler/ops/counts.h"
-#include "compiler/ops/elementwise_function.h"
 #include "compiler/ops/parts.h"
 #include "compiler/plan/loop.h"
 #include "compiler/plan/views.h"
@@ -67,12 +67,14 @@ struct OpTraits {
   /// A view that keeps the row-major sequence of elements. Strides cannot always express it, but a
   /// loop can run through it.
   bool reshapes = false;
-  /// It takes many layouts but not all, so it asks only for what it reads without a view.
+  /// It asks for row-major inputs, but takes an input that is a view as that lies.
   bool prefers_row_major = false;
   /// It has no `evaluate`, and the reference works through its `expansion`.
   bool is_composite = false;
   /// A matmul or a linear, which can read its factors before they are dequantized.
   bool takes_quantized = false;
+  /// A product that is a convolution of images.
+  bool convolves_images = false;
   /// A product whose weights have a row for each column of the result.
   bool turns_weights = false;
   /// Its results are elements of its input, or their places, so nothing is rounded.

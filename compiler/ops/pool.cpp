@@ -27,7 +27,7 @@ std::string pooling_keywords(const PoolSettings& settings) {
          (settings.counts_padding ? "" : ", count_include_pad=False");
 }
 
-/// Over one or two dimensions.
+/// Pools over one or two dimensions.
 struct PoolOp final : Op, PoolSettings {
   explicit PoolOp(PoolSettings settings) : PoolSettings(std::move(settings)) {}
 

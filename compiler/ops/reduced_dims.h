@@ -13,7 +13,7 @@ class ReducedDims {
  public:
   ReducedDims(const OpCall& call, const TensorType& input);
 
-  /// These ascend.
+  /// The dimensions are in ascending order.
   [[nodiscard]] const std::vector<std::int64_t>& dims() const { return dims_; }
   [[nodiscard]] bool are_kept() const { return kept_; }
   [[nodiscard]] Shape result_shape() const;

@@ -9,7 +9,7 @@
 namespace benchc {
 namespace {
 
-/// To the shape of its node.
+/// Gives its input the shape of its node.
 struct ReshapeOp final : Op {
   [[nodiscard]] std::string_view name() const override { return "reshape"; }
   [[nodiscard]] OpTraits traits() const override {

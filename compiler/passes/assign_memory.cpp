@@ -6,6 +6,7 @@
 #include <set>
 
 #include "compiler/passes/free_space.h"
+#include "compiler/target/target.h"
 
 namespace benchc {
 namespace {
@@ -15,13 +16,10 @@ constexpr std::size_t forever = std::numeric_limits<std::size_t>::max();
 constexpr std::int64_t largest_kept_apart = std::int64_t{1} << 20;
 constexpr std::int64_t most_bytes_kept_apart = std::int64_t{16} << 20;
 
-/// A CPU holds a load back if a recent store had the same place within its page. A loop whose
-/// result starts a little later in a page than its input can thus take a third longer, so large
-/// buffers take whole pages.
 constexpr std::int64_t page_bytes = 4096;
 
 bool takes_whole_pages(const BufferNeed& need) {
-  return need.device.is_cpu() && need.bytes >= 64 * page_bytes;
+  return target_of(need.device).starts_large_buffers_on_pages && need.bytes >= 64 * page_bytes;
 }
 
 bool has_own_place(const BufferNeed& need) {
@@ -87,9 +85,6 @@ class MemoryAssigner {
           space_of(id).take_unused(checked_add(padded_bytes(id), 2 * band)) + band;
       live_[id] = true;
     }
-    for (BufferId id = 0; id < needs_.size(); ++id) {
-      if (!live_[id] && takes_whole_pages(needs_[id])) skip_to_page(space_of(id));
-    }
     std::ranges::for_each(plan_.setup, [&](const Step& step) { lend_to_setup(step); });
     for (const Step& step : plan_.steps) {
       for (const Kernel& kernel : step.kernels) {
@@ -112,9 +107,16 @@ class MemoryAssigner {
  private:
   FreeSpace& space_of(BufferId id) { return spaces_[plan_.buffers[id].arena]; }
 
+  [[nodiscard]] std::int64_t alignment_of(BufferId id) const {
+    return takes_whole_pages(needs_[id]) ? page_bytes : buffer_alignment;
+  }
+
   [[nodiscard]] std::int64_t padded_bytes(BufferId id) const {
-    const std::int64_t unit = takes_whole_pages(needs_[id]) ? page_bytes : buffer_alignment;
-    return checked_multiply(divide_up(needs_[id].bytes, unit), unit);
+    return checked_multiply(divide_up(needs_[id].bytes, alignment_of(id)), alignment_of(id));
+  }
+
+  std::int64_t take_place(BufferId id) {
+    return space_of(id).take(padded_bytes(id), alignment_of(id));
   }
 
   static void skip_to_page(FreeSpace& space) {
@@ -130,7 +132,7 @@ class MemoryAssigner {
         if (!live_[output.buffer]) lent.insert(output.buffer);
       }
     }
-    for (const BufferId id : lent) plan_.buffers[id].offset = space_of(id).take(padded_bytes(id));
+    for (const BufferId id : lent) plan_.buffers[id].offset = take_place(id);
     for (const BufferId id : lent)
       space_of(id).give_back(plan_.buffers[id].offset, padded_bytes(id));
   }
@@ -159,7 +161,7 @@ class MemoryAssigner {
       live_[input.buffer] = false;
       return;
     }
-    offset = space_of(output.buffer).take(padded_bytes(output.buffer));
+    offset = take_place(output.buffer);
   }
 
   void release_if_dead(BufferId id) {

@@ -6,12 +6,20 @@
 
 namespace benchc {
 
-std::int64_t FreeSpace::take(std::int64_t bytes) {
-  if (const auto fit = bytes_and_offset_.lower_bound({bytes, 0}); fit != bytes_and_offset_.end()) {
+std::int64_t FreeSpace::take(std::int64_t bytes, std::int64_t alignment) {
+  const auto skipped_at = [&](std::int64_t offset) {
+    return (alignment - offset % alignment) % alignment;
+  };
+  auto fit = bytes_and_offset_.lower_bound({bytes, 0});
+  if (fit != bytes_and_offset_.end() && fit->first - bytes < skipped_at(fit->second))
+    fit = bytes_and_offset_.lower_bound({checked_add(bytes, alignment - 1), 0});
+  if (fit != bytes_and_offset_.end()) {
     const auto [gap, offset] = *fit;
+    const std::int64_t skipped = skipped_at(offset);
     remove_gap(offset, gap);
-    if (gap > bytes) give_back(offset + bytes, gap - bytes);
-    return offset;
+    if (skipped > 0) give_back(offset, skipped);
+    if (gap > skipped + bytes) give_back(offset + skipped + bytes, gap - skipped - bytes);
+    return offset + skipped;
   }
   if (!bytes_by_offset_.empty()) {
     const auto [offset, gap] = *bytes_by_offset_.rbegin();
@@ -20,6 +28,8 @@ std::int64_t FreeSpace::take(std::int64_t bytes) {
       size_ = offset;
     }
   }
+  if (const std::int64_t skipped = skipped_at(size_); skipped > 0)
+    give_back(take_unused(skipped), skipped);
   return take_unused(bytes);
 }
 

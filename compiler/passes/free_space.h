@@ -10,8 +10,8 @@ namespace benchc {
 /// Hands out ranges of an arena that grows when no gap fits. Each call takes logarithmic time.
 class FreeSpace {
  public:
-  /// The offset of the smallest gap that fits.
-  std::int64_t take(std::int64_t bytes);
+  /// Gives an offset that is a multiple of `alignment`, in the smallest gap that is sure to fit.
+  std::int64_t take(std::int64_t bytes, std::int64_t alignment = 1);
   /// Past everything handed out so far, so never a range that was used before.
   std::int64_t take_unused(std::int64_t bytes);
   void give_back(std::int64_t offset, std::int64_t bytes);

@@ -6,6 +6,7 @@
 #include "compiler/ir/scope_text.h"
 #include "compiler/lower/lower_kernel.h"
 #include "compiler/lower/step_account.h"
+#include "compiler/ops/counts.h"
 #include "compiler/ops/op.h"
 #include "compiler/plan/packing.h"
 
@@ -86,7 +87,7 @@ class Lowering {
       return TensorRef{
           tensor.buffer, tensor.offset, tensor.dtype, {element_count(tensor.shape)}, {1}};
     };
-    append({.name = "transfer",
+    append({.name = transfer_step_name,
             .device = node.device.is_cpu() ? from : node.device,
             .location = node.location,
             .kernels = {{TransferKernel{from, node.device}, {flat(source)}, {flat(result)}}},

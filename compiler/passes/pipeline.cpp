@@ -4,6 +4,7 @@
 #include <set>
 #include <span>
 
+#include "compiler/ops/counts.h"
 #include "compiler/passes/assign_memory.h"
 #include "compiler/passes/graph_passes.h"
 #include "compiler/passes/lower_to_steps.h"

@@ -7,8 +7,8 @@
 #include <optional>
 #include <vector>
 
+#include "compiler/ir/elementwise_function.h"
 #include "compiler/ir/shape.h"
-#include "compiler/ops/elementwise_function.h"
 
 namespace benchc {
 

@@ -20,10 +20,6 @@ Slot LoopBuilder::load(const TensorRef& tensor) {
   return known->second;
 }
 
-Slot LoopBuilder::load_along(const TensorRef& vector, std::size_t dim) {
-  return load(spread_along(vector, loop_.shape, dim));
-}
-
 Slot LoopBuilder::lookup(const TensorRef& tensor, std::vector<Subscript> subscripts,
                          double outside) {
   Instruction instruction{

@@ -21,8 +21,6 @@ class LoopBuilder {
 
   /// Broadcasts `tensor`, and reads it once however often it is asked for.
   Slot load(const TensorRef& tensor);
-  /// A vector that runs along `dim`.
-  Slot load_along(const TensorRef& vector, std::size_t dim);
   Slot lookup(const TensorRef& tensor, std::vector<Subscript> subscripts, double outside);
   Slot constant(double value);
   Slot apply(const ElementwiseFunction& function, Slot x, Slot y = 0);

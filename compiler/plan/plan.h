@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "compiler/ir/flop_counts.h"
 #include "compiler/ir/graph.h"
-#include "compiler/ops/counts.h"
 #include "compiler/plan/kernel.h"
 
 namespace benchc {
@@ -55,12 +55,15 @@ struct IndexUse {
   std::optional<std::int64_t> ignored;
 };
 
+/// The name of a step that copies between devices.
+inline constexpr const char* transfer_step_name = "transfer";
+
 /// A position in `Plan::steps`.
 using StepId = std::uint32_t;
 
 /// One or more ops of the script, as kernels that run in order on one device.
 struct Step {
-  /// The op's name, or names joined by `+`; `transfer` for a copy between devices.
+  /// The op's name, several names joined by `+`, or `transfer_step_name`.
   std::string name;
   /// Whose queue it runs on. A transfer's is its destination, or its source if that is the only
   /// GPU.
@@ -133,8 +136,5 @@ struct Plan {
 
 /// Whether it computes gradients.
 bool trains(const Plan& plan);
-
-/// The arenas on `device`, plus the packed copies of weights that its back end may keep.
-std::int64_t memory_needed(const Plan& plan, Device device);
 
 }  // namespace benchc

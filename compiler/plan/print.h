@@ -6,8 +6,7 @@
 
 namespace benchc {
 
-/// The text of `benchc plan --emit graph` and `--emit plan`, for one case.
-std::string print_graph(const Graph& graph);
+/// The text of `benchc plan --emit plan`, for one case.
 std::string print_plan(const Plan& plan);
 
 /// Inputs are `x0`, `x1` and so on, the program's own values `t0`, `t1`, and the loop's coordinates

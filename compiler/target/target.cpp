@@ -30,7 +30,7 @@ constexpr std::int64_t fitted_lanes = 16;
 
 double cost_along_rows(const ConvOutline& conv) {
   const auto real = [](std::int64_t count) { return static_cast<double>(count); };
-  const std::int64_t row = conv.taps == 1 && conv.stride == 1 ? conv.pixels : conv.row_length;
+  const std::int64_t row = conv.is_pointwise ? conv.pixels : conv.row_length;
   // Either each row starts a new vector, or vectors run on through the margins between rows.
   const double filled = real(std::min(round_up(row, fitted_lanes), row + conv.margin)) / real(row);
   // A small plane shares the cost of fetching each weight among few pixels.
@@ -77,6 +77,7 @@ const Target& target_of(Device device) {
                           .shortest_narrow_pooled_row = 28,
                           .hoists_channel_values = true,
                           .starts_kernels_cheaply = true,
+                          .starts_large_buffers_on_pages = true,
                           .packed_bytes = bytes_packed_on_cpu};
   // Without tensor cores, cuDNN reorders channels-last images in every call. A launch costs more
   // than a square root for each element.

@@ -15,17 +15,20 @@ namespace benchc {
 struct ConvOutline {
   DType dtype = DType::f32;
   std::int64_t groups = 1;
-  /// Both count those of one group.
+  /// The channels and the filters are those of one group.
   std::int64_t channels = 1;
   std::int64_t filters = 1;
   std::int64_t taps = 1;
-  /// These two describe a plane of the result.
+  /// The pixels of a plane of the result, and of one of its rows.
   std::int64_t pixels = 1;
   std::int64_t row_length = 1;
-  /// Both are along a row. The windows reach so many pixels of the result past its end.
+  /// The stride along a row.
   std::int64_t stride = 1;
+  /// The windows reach this far past the end of a row, counted in pixels of the result.
   std::int64_t margin = 0;
+  /// The product of the two strides, which could overflow an integer.
   double inputs_per_pixel = 1;
+  bool is_pointwise = false;
   bool suits_winograd = false;
   /// Its input is row-major, and so is the result that is wanted.
   bool is_among_planes = false;
@@ -51,6 +54,9 @@ struct Target {
   bool hoists_channel_values = false;
   /// Whether several plain loops cost less than one that reads its operands out of order.
   bool starts_kernels_cheaply = false;
+  /// A CPU holds a load back if a recent store had the same place within its page. A loop whose
+  /// result starts a little later in a page than its input can thus take a third longer.
+  bool starts_large_buffers_on_pages = false;
   /// The most bytes that the back end keeps of a kernel's weights in a layout of its own, apart
   /// from a few columns of padding.
   std::int64_t (*packed_bytes)(const Kernel&) = [](const Kernel&) -> std::int64_t { return 0; };

@@ -5,10 +5,10 @@
 
 #include "compiler/ir/settings.h"
 #include "compiler/plan/plan.h"
+#include "runtime/analysis/surroundings.h"
 #include "runtime/backend/backend.h"
-#include "runtime/execute/case_checker.h"
-#include "runtime/execute/measure_case.h"
 #include "runtime/result/result.h"
+#include "runtime/verify/findings.h"
 
 namespace benchc {
 
@@ -34,11 +34,12 @@ void add_rates(const CaseEvidence& evidence, Measurement& measurement);
 std::vector<StepProfile> profile_steps(const CaseEvidence& evidence, int threads,
                                        const std::vector<double>& step_seconds);
 
-/// Why a case with a user's kernel is faster than its device allows, if it is. After `add_rates`.
+/// Says why a case with a user's kernel is faster than its device allows, if it is. `add_rates`
+/// must have been called first.
 std::optional<std::string> find_impossible_speed(const CaseEvidence& evidence,
                                                  const Measurement& measurement);
 
-/// After `add_rates`.
+/// `add_rates` must have been called first.
 std::vector<Warning> find_warnings(const CaseEvidence& evidence, const Measurement& measurement);
 
 }  // namespace benchc

@@ -24,7 +24,7 @@ std::optional<Floor> find_floor(const Plan& plan, Device device, const DeviceInf
                                 const std::function<DType(StepId)>& dtype_of) {
   // Even in a graph, a GPU takes about this long to go from one kernel to the next.
   const double launch_seconds = device.is_cuda() ? 1e-6 : 0;
-  constexpr std::array bounds{"compute", "memory", "launch"};
+  constexpr std::array bounds{bound_by::compute, bound_by::memory, bound_by::launch};
   if (!peaks.peak_bandwidth) return std::nullopt;
   std::array<double, bounds.size()> totals{};
   for (StepId id = 0; id < plan.steps.size(); ++id) {

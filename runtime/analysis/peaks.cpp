@@ -4,12 +4,12 @@
 #include <unistd.h>
 
 #include <array>
-#include <charconv>
 #include <cmath>
 #include <fstream>
 
 #include "runtime/backend/cache_folder.h"
 #include "runtime/files/output_file.h"
+#include "runtime/result/units.h"
 
 namespace benchc {
 namespace {
@@ -61,24 +61,11 @@ void override_shares(CaseResult& result, const DeviceInfo& device, const PeakOve
     return share && share->fraction > tolerated_peak_share;
   };
   if (is_excessive(timed.of_peak_flops) || is_excessive(timed.of_peak_bandwidth)) return;
-  std::erase_if(result.warnings, [](const Warning& each) { return each.kind == "above-peak"; });
+  std::erase_if(result.warnings,
+                [](const Warning& each) { return each.kind == warning_kind::above_peak; });
 }
 
 }  // namespace
-
-std::optional<double> parse_si(std::string_view text, std::string_view unit) {
-  double rate = 0;
-  const char* const end = text.data() + text.size();
-  std::string_view rest(std::from_chars(text.data(), end, rate).ptr, end);
-  if (rest.starts_with(' ')) rest.remove_prefix(1);
-  if (rest.size() == unit.size() + 1) {
-    const std::size_t power = std::string_view("KMGTP").find(rest.front());
-    if (power == std::string_view::npos) return std::nullopt;
-    rate *= std::pow(1000.0, static_cast<double>(power + 1));
-    rest.remove_prefix(1);
-  }
-  return rest == unit && is_plausible_rate(rate) ? std::optional(rate) : std::nullopt;
-}
 
 void save_measured_peaks(const DeviceInfo& device, const MeasuredPeaks& peaks) {
   const std::optional<std::string> path = peak_cache_path(device);

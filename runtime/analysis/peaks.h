@@ -3,7 +3,6 @@
 #include <map>
 #include <optional>
 
-#include "runtime/execute/run_options.h"
 #include "runtime/result/result.h"
 
 namespace benchc {
@@ -34,9 +33,6 @@ void override_peaks(RunResult& run, const PeakOverrides& overrides);
 
 /// For each peak: the override, else what follows from the attributes, else the cached measurement.
 DeviceInfo with_known_peaks(DeviceInfo device, const PeakOverrides& overrides);
-
-/// `80GB` for the unit `B`. It is absent unless the amount is above 0.
-std::optional<double> parse_si(std::string_view text, std::string_view unit);
 
 /// Adds `bf16=989TFLOPS` or `bandwidth=3.35TB/s`. Returns false for anything else.
 bool add_peak_override(PeakOverrides& overrides, std::string_view text);

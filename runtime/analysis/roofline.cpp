@@ -6,6 +6,8 @@
 
 #include "runtime/analysis/case_evidence.h"
 #include "runtime/analysis/floor.h"
+#include "runtime/analysis/peak_basis.h"
+#include "runtime/analysis/peaks.h"
 #include "runtime/result/units.h"
 
 namespace benchc {
@@ -51,7 +53,7 @@ std::optional<DType> main_matrix_dtype(const CaseEvidence& evidence) {
 const char* limiting_resource(const CaseEvidence& evidence, int threads, StepId id,
                               const StepProfile& profile) {
   const Step& step = evidence.plan.steps[id];
-  if (is_transfer(step)) return "transfer";
+  if (is_transfer(step)) return bound_by::transfer;
 
   const DeviceInfo* device = device_with_peaks(evidence, step.device, threads);
   const Peak* flops_peak = find_flops_peak(device, computing_dtype(evidence, id));
@@ -63,11 +65,11 @@ const char* limiting_resource(const CaseEvidence& evidence, int threads, StepId 
   const double floor = step.device.is_cpu() ? cpu_kernel_floor_seconds : gpu_kernel_floor_seconds;
   const std::size_t launches = step.kernels.size() + evidence.launches[id].extra_launches;
   const bool is_brief = profile.seconds < floor * static_cast<double>(launches);
-  if (is_brief && std::max(compute_share, memory_share) < 0.5) return "launch";
+  if (is_brief && std::max(compute_share, memory_share) < 0.5) return bound_by::launch;
   const bool computes = peaks_known
                             ? compute_share > memory_share
                             : profile.flops > typical_flop_per_byte * profile.bytes_per_second;
-  return computes ? "compute" : "memory";
+  return computes ? bound_by::compute : bound_by::memory;
 }
 
 /// A link carries each byte once, though the step both reads and writes it.
@@ -127,12 +129,8 @@ std::optional<std::string> find_impossible_speed(const CaseEvidence& evidence,
     return std::nullopt;
   const auto excess = [](const std::optional<PeakShare>& share,
                          std::string_view unit) -> std::optional<std::string> {
-    // What was measured with a library's product or on a busy machine may be well under the truth.
-    const bool is_firm = share &&
-                         (!share->peak.basis.starts_with("measured") ||
-                          share->peak.basis.find("FMA") != std::string::npos) &&
-                         !share->peak.basis.ends_with("busy machine");
-    if (!share || share->fraction <= (is_firm ? 1.1 : 2)) return std::nullopt;
+    if (!share || share->fraction <= (is_firm(share->peak) ? tolerated_peak_share : 2))
+      return std::nullopt;
     return fmt::format(
         "the kernel ran at {} of the peak of {} ({}), so it cannot have done all its work; if the "
         "peak is wrong, correct it with --peak",

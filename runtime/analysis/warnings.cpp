@@ -7,10 +7,10 @@
 #include <span>
 
 #include "compiler/ir/scope_text.h"
+#include "compiler/ops/counts.h"
 #include "compiler/ops/op.h"
 #include "runtime/analysis/case_evidence.h"
 #include "runtime/analysis/peaks.h"
-#include "runtime/execute/host_state.h"
 #include "runtime/result/units.h"
 #include "runtime/timing/statistics.h"
 
@@ -71,7 +71,7 @@ Message warn_drift(const CaseEvidence& /*evidence*/, const Measurement& measurem
 Message warn_noisy(const CaseEvidence& evidence, const Measurement& measurement) {
   const TimeSummary& seconds = measurement.seconds;
   const std::size_t samples = measurement.samples.size();
-  const bool timed_out = measurement.stopped_by == "timeout";
+  const bool timed_out = measurement.stopped_by == stop_reason::timeout;
   if (timed_out && samples < 3) {
     return fmt::format("the timeout allowed only {}; raise time.timeout, or give --iterations",
                        format_count(static_cast<std::int64_t>(samples), "sample"));
@@ -95,7 +95,7 @@ Message warn_noisy(const CaseEvidence& evidence, const Measurement& measurement)
 Message warn_cut_short(const CaseEvidence& evidence, const Measurement& measurement) {
   const TimeSettings& time = evidence.settings.time;
   const auto* duration = std::get_if<Duration>(&time.stop);
-  if (duration == nullptr || measurement.stopped_by != "timeout") return std::nullopt;
+  if (duration == nullptr || measurement.stopped_by != stop_reason::timeout) return std::nullopt;
   return fmt::format(
       "only {} of the {} asked for was timed, as {} took the rest of the wall time allowed; raise "
       "time.timeout, or give --iterations",
@@ -195,7 +195,7 @@ Message warn_throttled(const CaseEvidence& evidence, const Measurement& /*measur
   std::string reasons;
   for (const auto& [reason, readings] : seen.throttle_reasons) {
     // A healthy GPU under full load sits at its power cap.
-    const bool lasting_fault = reason != "power cap" && 4 * readings >= seen.sensor_readings;
+    const bool lasting_fault = reason != power_cap_reason && 4 * readings >= seen.sensor_readings;
     if (clock_sank || lasting_fault) reasons += (reasons.empty() ? "" : ", ") + reason;
   }
   if (reasons.empty()) return std::nullopt;
@@ -275,7 +275,7 @@ constexpr std::array warning_rules{
     WarningRule{"drift", warn_drift},
     WarningRule{"cut-short", warn_cut_short},
     WarningRule{"non-finite", warn_non_finite},
-    WarningRule{"unverified", warn_unverified},
+    WarningRule{warning_kind::unverified, warn_unverified},
     WarningRule{"fallback", warn_fallback},
     WarningRule{"subnormal", warn_subnormal},
     WarningRule{"constant-input", warn_constant_input},
@@ -283,7 +283,7 @@ constexpr std::array warning_rules{
     WarningRule{"emulated", warn_emulated},
     WarningRule{"launch-bound", warn_launch_bound},
     WarningRule{"throttled", warn_throttled},
-    WarningRule{"above-peak", warn_above_peak},
+    WarningRule{warning_kind::above_peak, warn_above_peak},
     WarningRule{"oversubscribed", warn_oversubscribed},
     WarningRule{"busy-device", warn_busy_device},
 };

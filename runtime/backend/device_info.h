@@ -19,6 +19,12 @@ struct Peak {
   std::string basis;
 };
 
+/// Peaks that the user gives, which replace those of every device.
+struct PeakOverrides {
+  std::map<DType, double> flops;
+  std::optional<double> bandwidth;
+};
+
 struct DeviceInfo {
   Device device;
   /// The model name.
@@ -42,6 +48,9 @@ struct DeviceInfo {
   /// Library or driver name to version, for those loaded so far.
   std::map<std::string, std::string> libraries;
 };
+
+/// A GPU under full load is meant to reach its power cap, so this reason is no fault.
+inline constexpr const char* power_cap_reason = "power cap";
 
 struct Telemetry {
   std::optional<double> clock_mhz;

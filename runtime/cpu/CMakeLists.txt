@@ -7,15 +7,11 @@ benchc_require_header_version(SLEEF ${SLEEF_INCLUDE_DIR}/sleef.h SLEEF_VERSION 3
 find_path(DNNL_INCLUDE_DIR dnnl.hpp REQUIRED)
 find_library(DNNL_LIBRARY dnnl REQUIRED)
 benchc_require_header_version(oneDNN ${DNNL_INCLUDE_DIR}/oneapi/dnnl/dnnl_version.h DNNL_VERSION 2.6)
-find_path(HWLOC_INCLUDE_DIR hwloc.h REQUIRED)
-find_path(HWLOC_CONFIG_DIR hwloc/autogen/config.h REQUIRED)
-find_library(HWLOC_LIBRARY hwloc REQUIRED)
-benchc_require_header_version(hwloc ${HWLOC_CONFIG_DIR}/hwloc/autogen/config.h HWLOC_VERSION 2.8)
 
-benchc_library(benchc_cpu FOLDERS . PUBLIC benchc_backend
-  PRIVATE hwy::hwy OpenMP::OpenMP_CXX ${DNNL_LIBRARY} ${HWLOC_LIBRARY} ${SLEEF_LIBRARY} ${CMAKE_DL_LIBS})
+benchc_library(benchc_cpu FOLDERS . PUBLIC benchc_host
+  PRIVATE hwy::hwy OpenMP::OpenMP_CXX ${DNNL_LIBRARY} ${SLEEF_LIBRARY} ${CMAKE_DL_LIBS})
 target_include_directories(benchc_cpu SYSTEM PRIVATE
-  ${DNNL_INCLUDE_DIR} ${HWLOC_INCLUDE_DIR} ${SLEEF_INCLUDE_DIR})
+  ${DNNL_INCLUDE_DIR} ${SLEEF_INCLUDE_DIR})
 # Unoptimised SIMD wrappers are far too slow even for tests.
 target_compile_options(benchc_cpu PRIVATE -O2)
 if(BENCHC_SANITIZE)

@@ -10,9 +10,9 @@
 #include "runtime/cpu/attention_parts.h"
 #include "runtime/cpu/heads.h"
 #include "runtime/cpu/kernels.h"
-#include "runtime/cpu/machine/threads.h"
 #include "runtime/cpu/matrix/panels.h"
 #include "runtime/cpu/simd/running_softmax.h"
+#include "runtime/host/threads.h"
 
 namespace benchc::cpu {
 namespace {

@@ -5,9 +5,9 @@
 
 #include "runtime/backend/backend.h"
 #include "runtime/backend/cost_timer.h"
-#include "runtime/cpu/machine/memory.h"
-#include "runtime/cpu/machine/topology.h"
 #include "runtime/cpu/packings.h"
+#include "runtime/host/memory.h"
+#include "runtime/host/topology.h"
 
 namespace benchc::cpu {
 

@@ -9,11 +9,11 @@
 #include "compiler/ir/overloaded.h"
 #include "runtime/cpu/kernels.h"
 #include "runtime/cpu/libraries/libraries.h"
-#include "runtime/cpu/machine/limits.h"
-#include "runtime/cpu/machine/processor.h"
-#include "runtime/cpu/machine/threads.h"
-#include "runtime/cpu/machine/topology.h"
 #include "runtime/cpu/simd/probe.h"
+#include "runtime/host/limits.h"
+#include "runtime/host/processor.h"
+#include "runtime/host/threads.h"
+#include "runtime/host/topology.h"
 
 namespace benchc::cpu {
 namespace {

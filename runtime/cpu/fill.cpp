@@ -2,8 +2,8 @@
 
 #include "compiler/ir/fill_headroom.h"
 #include "runtime/cpu/kernels.h"
-#include "runtime/cpu/machine/threads.h"
 #include "runtime/cpu/simd/random.h"
+#include "runtime/host/threads.h"
 
 namespace benchc::cpu {
 namespace {

@@ -5,10 +5,10 @@
 #include "runtime/cpu/context.h"
 #include "runtime/cpu/cpu_backend.h"
 #include "runtime/cpu/kernels.h"
-#include "runtime/cpu/machine/threads.h"
 #include "runtime/cpu/simd/block.h"
 #include "runtime/cpu/simd/integer_product.h"
 #include "runtime/cpu/simd/probe.h"
+#include "runtime/host/threads.h"
 
 namespace benchc::cpu {
 

@@ -1,7 +1,7 @@
 #include <cstring>
 
 #include "runtime/cpu/kernels.h"
-#include "runtime/cpu/machine/threads.h"
+#include "runtime/host/threads.h"
 
 namespace benchc::cpu {
 

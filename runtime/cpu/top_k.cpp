@@ -9,8 +9,8 @@
 #include <limits>
 
 #include "runtime/cpu/kernels.h"
-#include "runtime/cpu/machine/threads.h"
 #include "runtime/cpu/simd/threshold.h"
+#include "runtime/host/threads.h"
 
 namespace benchc::cpu {
 namespace {

@@ -8,8 +8,9 @@
 #include <utility>
 
 #include "compiler/plan/views.h"
-#include "runtime/cpu/machine/limits.h"
+#include "compiler/target/memory_needs.h"
 #include "runtime/execute/save_folder.h"
+#include "runtime/host/limits.h"
 #include "runtime/npy/npy.h"
 #include "runtime/npy/tensor_file.h"
 #include "runtime/result/units.h"
@@ -241,7 +242,7 @@ void CaseMemory::with_first_state(bool put_back, const std::function<void()>& wo
   std::int64_t bytes = 0;
   for (const Binding& binding : state_) bytes += byte_count(type_of_ref(binding.tensor));
   std::vector<std::vector<std::byte>> copies;
-  if (put_back && bytes > 0 && bytes <= cpu::available_memory() / 2) {
+  if (put_back && bytes > 0 && bytes <= available_memory() / 2) {
     for (const auto& [node, tensor] : state_) {
       devices_.heartbeat().before_host_work();
       owner(tensor).read(address(tensor), copies.emplace_back(byte_count(type_of_ref(tensor))));

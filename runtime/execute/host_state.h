@@ -10,9 +10,6 @@ namespace benchc {
 /// The environment variables that are set and that change speed or precision.
 std::map<std::string, std::string> speed_environment();
 
-/// Threads that wait for a core for more of the time than this share it with other work.
-inline constexpr double busy_core_wait_share = 0.15;
-
 /// How long this process's threads have stood ready to run, without a core, since it was made.
 class CoreWaitMeter {
  public:

@@ -2,7 +2,6 @@
 
 #include <cstdint>
 #include <functional>
-#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -12,12 +11,6 @@
 #include "runtime/timing/progress.h"
 
 namespace benchc {
-
-/// Peaks that the user gives, which replace those of every device.
-struct PeakOverrides {
-  std::map<DType, double> flops;
-  std::optional<double> bandwidth;
-};
 
 /// How a search times a case, in place of the script's own rules.
 struct SearchTiming {

@@ -4,6 +4,7 @@
 #include <array>
 #include <set>
 
+#include "compiler/ir/graph.h"
 #include "runtime/report/sections.h"
 #include "runtime/result/units.h"
 

@@ -72,7 +72,7 @@ std::string without_control_codes(std::string_view text) {
 
 }  // namespace
 
-std::string printable(std::string_view text) {
+std::string printable_line(std::string_view text) {
   std::string line = without_control_codes(text);
   std::ranges::replace(line, '\n', ' ');
   return line;
@@ -85,7 +85,7 @@ std::string escape_html(std::string_view text) {
 }
 
 std::string escape_markdown(std::string_view text) {
-  const std::string line = printable(text);
+  const std::string line = printable_line(text);
   std::string markdown;
   for (std::size_t i = 0; i < line.size(); ++i) {
     if (is_markdown_syntax(line, i)) markdown += '\\';
@@ -101,7 +101,7 @@ std::string keep_indent(std::string_view escaped) {
 }
 
 std::string escape_csv(std::string_view text) {
-  std::string field = printable(text);
+  std::string field = printable_line(text);
   if (starts_formula(field)) field.insert(0, 1, '\'');
   // Some spreadsheets split at semicolons, which could start a cell with a formula.
   if (field.find_first_of(",;\"") == std::string::npos) return field;

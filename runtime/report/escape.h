@@ -8,7 +8,7 @@
 namespace benchc {
 
 /// Valid UTF-8 on one line, with U+FFFD in place of control codes and stray bytes.
-std::string printable(std::string_view text);
+std::string printable_line(std::string_view text);
 
 /// Lines are kept.
 std::string escape_html(std::string_view text);

@@ -17,13 +17,13 @@ std::string gbench_name(const CaseResult& result) {
   for (const NamedValue& param : result.params) {
     name += '/' + param.name + ':' + display_value(param.value);
   }
-  return printable(name);
+  return printable_line(name);
 }
 
 std::string gbench_place(const Entry& entry) {
   const Machine& machine = entry.run->machine;
   const std::string rank = machine.rank ? "/rank:" + std::to_string(*machine.rank) : "";
-  return printable(rank + "/device:" + devices_label(*entry.result));
+  return printable_line(rank + "/device:" + devices_label(*entry.result));
 }
 
 Json gbench_context(const RunResult& run) {

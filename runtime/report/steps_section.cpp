@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "compiler/plan/plan.h"
 #include "runtime/report/sections.h"
 #include "runtime/result/units.h"
 
@@ -18,7 +19,7 @@ constexpr std::size_t slowest_steps_lines = 2 * costliest_listed + 6;
 /// Without layers to show, a screen has room for this many.
 constexpr std::size_t most_plain_steps = 20;
 
-bool is_transfer(const StepResult* step) { return step->name == "transfer"; }
+bool is_transfer_result(const StepResult* step) { return step->name == transfer_step_name; }
 
 /// `over the window of iterations 50 to 69`, or `over 20 iterations`.
 std::string describe_coverage(const CaseResult& result) {
@@ -84,7 +85,7 @@ Table steps_table(const ProfiledSteps& steps, bool only_transfers) {
 
 /// The rate of whichever resource is nearer its limit.
 std::string limiting_rate(const StepProfile& profile) {
-  return profile.flops > 0 && profile.bound != "memory"
+  return profile.flops > 0 && profile.bound != bound_by::memory
              ? format_si(profile.flops, "FLOPS")
              : format_si(profile.bytes_per_second, "B/s");
 }
@@ -173,7 +174,7 @@ Document steps_section(const BenchGroup& group, std::size_t row, Detail detail) 
   }
   if (steps.empty()) return {};
 
-  const bool only_transfers = std::ranges::all_of(steps, is_transfer);
+  const bool only_transfers = std::ranges::all_of(steps, is_transfer_result);
   const auto caption = [&](const char* subject) {
     const std::string label = group.row_label(row);
     return join_text({subject, label.empty() ? "" : "of " + label, describe_coverage(result)}, " ");

@@ -183,7 +183,7 @@ Paragraph case_remark(const CaseResult& result) {
             result.status == Status::failed ? Tone::bad : Tone::plain};
   }
   std::vector<std::string> kinds = warning_kinds(result);
-  if (result.measurement && result.measurement->stopped_by == "signal") {
+  if (result.measurement && result.measurement->stopped_by == stop_reason::signal) {
     kinds.emplace_back("interrupted");
   }
   return {join_text(kinds, ", "), Tone::warning};

@@ -114,8 +114,8 @@ std::vector<Column> printable_columns(const Table& table) {
   std::size_t key_width = 0;
   std::size_t full_width = 0;
   for (Column& column : columns) {
-    column.title = printable(column.title);
-    for (std::string& cell : column.cells) cell = printable(cell);
+    column.title = printable_line(column.title);
+    for (std::string& cell : column.cells) cell = printable_line(cell);
     const std::size_t width = column_gap + natural_width(column);
     full_width += width;
     if (column.kind == ColumnKind::key) key_width += width;
@@ -165,8 +165,8 @@ class TerminalWriter {
 
   void write(const Heading& heading) {
     separate();
-    const std::string title = printable(heading.text);
-    const std::string detail = printable(heading.detail);
+    const std::string title = printable_line(heading.text);
+    const std::string detail = printable_line(heading.detail);
     if (display_width(title) + column_gap + display_width(detail) <= line_width) {
       text_ += styled(title, bold_style) + (detail.empty() ? "" : "  " + detail) + '\n';
     } else {
@@ -209,7 +209,7 @@ class TerminalWriter {
   }
 
   void write_wrapped(std::string_view text, std::size_t indent, std::string_view style) {
-    for (const std::string& line : wrap_text(printable(text), line_width - indent)) {
+    for (const std::string& line : wrap_text(printable_line(text), line_width - indent)) {
       text_.append(indent, ' ').append(styled(line, style)).append(1, '\n');
     }
   }
@@ -245,7 +245,7 @@ class TerminalWriter {
   }
 
   void end_row(std::size_t row_width, const Paragraph& remark) {
-    const std::string note = printable(remark.text);
+    const std::string note = printable_line(remark.text);
     if (note.empty()) {
       text_ += '\n';
     } else if (row_width + column_gap + display_width(note) <= line_width) {

@@ -9,10 +9,11 @@
 #include <string>
 #include <vector>
 
+#include "compiler/ir/flop_counts.h"
 #include "compiler/ir/shape.h"
 #include "compiler/ir/value.h"
-#include "compiler/ops/counts.h"
 #include "runtime/backend/device_info.h"
+#include "runtime/result/words.h"
 
 namespace benchc {
 
@@ -36,22 +37,22 @@ struct OutputSummary {
 struct OpSummary {
   std::string name;
   int line = 0;
-  /// It means what a step's scope does.
+  /// The calls that led to the op, as in `StepResult::scope`.
   std::string scope;
   TensorType type;
   FlopCounts flop;
-  /// It counts the weights that this op is the first to read.
+  /// The elements of the weights that this op is the first to read.
   std::int64_t parameters = 0;
 };
 
 /// A step's mean over the profiled iterations.
 struct StepProfile {
   double seconds = 0;
-  /// It is a share of the sum over all steps.
+  /// The step's share of the time of all steps.
   double share = 0;
   double flops = 0;
   double bytes_per_second = 0;
-  /// `compute`, `memory`, `launch` or `transfer`.
+  /// The resource that limits it, from `bound_by`.
   std::string bound;
 };
 
@@ -166,7 +167,7 @@ struct Measurement {
   int threads = 0;
   std::int64_t iterations = 0;
   std::int64_t warmup_iterations = 0;
-  /// `iterations`, `duration`, `work`, `noise`, `timeout` or `signal`.
+  /// Why the timing ended, from `stop_reason`.
   std::string stopped_by;
   /// What `seconds` is: `wall` time, or `device` time between events.
   std::string clock;
@@ -240,7 +241,7 @@ struct CaseResult {
 struct Machine {
   std::string host;
   std::string system;
-  /// It comes from a launcher, such as `mpirun` or `srun`.
+  /// The rank and the world size come from a launcher, such as `mpirun` or `srun`.
   std::optional<int> rank;
   std::optional<int> world_size;
   /// The CPU, then each GPU used.

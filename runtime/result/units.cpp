@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <charconv>
 #include <cmath>
 
 namespace benchc {
@@ -32,6 +33,20 @@ std::string format_si(double amount, std::string_view unit) {
   const bool exact = step == 0 && amount == std::trunc(amount);
   const std::string digits = exact ? fmt::format("{}", amount) : four_digits(amount);
   return step == 0 && unit.empty() ? digits : fmt::format("{} {}{}", digits, prefixes[step], unit);
+}
+
+std::optional<double> parse_si(std::string_view text, std::string_view unit) {
+  double amount = 0;
+  const char* const end = text.data() + text.size();
+  std::string_view rest(std::from_chars(text.data(), end, amount).ptr, end);
+  if (rest.starts_with(' ')) rest.remove_prefix(1);
+  if (rest.size() == unit.size() + 1) {
+    const std::size_t power = std::string_view("KMGTP").find(rest.front());
+    if (power == std::string_view::npos) return std::nullopt;
+    amount *= std::pow(1000.0, static_cast<double>(power + 1));
+    rest.remove_prefix(1);
+  }
+  return rest == unit && std::isfinite(amount) && amount > 0 ? std::optional(amount) : std::nullopt;
 }
 
 std::string format_seconds(double seconds) {

@@ -3,6 +3,7 @@
 // Numbers for people: four significant digits, and prefixes that are powers of 1000.
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -10,6 +11,8 @@ namespace benchc {
 
 /// `137.4 GFLOP` for the unit `FLOP`, and `1.814 G` for none.
 std::string format_si(double amount, std::string_view unit);
+/// Reads `80GB` for the unit `B`. The result is absent unless the amount is above 0.
+std::optional<double> parse_si(std::string_view text, std::string_view unit);
 /// `610.0 ms`, `30.00 s`, `1.500 h`.
 std::string format_seconds(double seconds);
 /// `12.5%` for 0.125.

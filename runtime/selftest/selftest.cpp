@@ -154,7 +154,7 @@ class SelftestRun {
                               ? execute_case(bench_case, run_options_)
                               : check_fully(bench_case, run_options_, scratch_, tolerance).outcome;
     for (const Warning& warning : outcome.result.warnings) {
-      if (warning.kind != "unverified" || outcome.result.status != Status::ok) continue;
+      if (warning.kind != warning_kind::unverified || outcome.result.status != Status::ok) continue;
       outcome.result.status = Status::failed;
       outcome.result.reason = warning.message;
     }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "compiler/target/memory_needs.h"
 #include "runtime/analysis/floor.h"
 #include "runtime/session/check_cases.h"
 #include "runtime/session/summarize.h"

@@ -8,10 +8,13 @@
 #include <stdexcept>
 
 #include "compiler/elaborate/elaborate.h"
+#include "runtime/analysis/peak_basis.h"
+#include "runtime/analysis/surroundings.h"
 #include "runtime/cpu/cpu_backend.h"
 #include "runtime/execute/host_state.h"
 #include "runtime/result/units.h"
 #include "runtime/session/run_case.h"
+#include "runtime/session/run_log.h"
 
 namespace benchc {
 namespace {
@@ -45,12 +48,13 @@ void measure_bandwidths(const DeviceInfo& device, MeasuredPeaks& peaks) {
   struct Pattern {
     const char* name;
     const char* script;
+    bool only_reads = false;
   };
   constexpr std::array patterns{
       Pattern{"copy", "tensor a: f32[n]; y = -a"},
       Pattern{"triad", "tensor a, b: f32[n]; y = a + 3 * b"},
-      Pattern{"read", "tensor a: f32[n]; y = sum(a)"},
-      Pattern{"read", "tensor a: f32[n // 1024, 1024]; tensor v: f32[1024]; y = a @ v"}};
+      Pattern{"read", "tensor a: f32[n]; y = sum(a)", true},
+      Pattern{"read", "tensor a: f32[n // 1024, 1024]; tensor v: f32[1024]; y = a @ v", true}};
   constexpr std::int64_t least_bytes = 256 << 20;
   const std::int64_t bytes =
       std::min(std::max(4 * device.cache_bytes, least_bytes), device.memory_bytes / 8);
@@ -59,16 +63,17 @@ void measure_bandwidths(const DeviceInfo& device, MeasuredPeaks& peaks) {
   Peak best_read;
   if (device.device.is_cpu()) {
     best = {cpu::measure_bandwidth(bytes, device.units, peak_rounds * peak_round_seconds),
-            "measured copy loop, " + format_count(device.units, "thread")};
+            measured_basis("copy loop, " + format_count(device.units, "thread"))};
   }
   for (const Pattern& pattern : patterns) {
     const auto rates =
         best_rates(device.device, fmt::format("n = {}; {}", bytes / 4, pattern.script));
     if (!rates) continue;
-    const Peak found{rates->second, fmt::format("measured {} of {} arrays", pattern.name,
-                                                format_si(static_cast<double>(bytes), "B"))};
+    const std::string size = format_si(static_cast<double>(bytes), "B");
+    const Peak found{rates->second,
+                     measured_basis(fmt::format("{} of {} arrays", pattern.name, size))};
     if (found.rate > best.rate) best = found;
-    if (std::string_view(pattern.name) == "read" && found.rate > best_read.rate) best_read = found;
+    if (pattern.only_reads && found.rate > best_read.rate) best_read = found;
   }
   peaks.bandwidth = best;
   peaks.read_bandwidth = best_read;
@@ -80,9 +85,7 @@ Peak measure_fma_peak(DType dtype, int threads) {
   for (int round = 0; round < short_rounds; ++round) {
     best = std::max(best, cpu::measure_fma_rate(dtype, threads, peak_round_seconds / 5));
   }
-  return {best,
-          fmt::format("measured {} {} loop, {}", to_string(dtype),
-                      is_float(dtype) ? "FMA" : "dot product", format_count(threads, "thread"))};
+  return {best, register_loop_basis(dtype, threads)};
 }
 
 std::optional<Peak> measure_matmul_peak(const DeviceInfo& device, DType dtype) {
@@ -97,7 +100,8 @@ std::optional<Peak> measure_matmul_peak(const DeviceInfo& device, DType dtype) {
       device.device, fmt::format("tensor a, b: {0}[{1}, {1}]; c = a @ b{2}", to_string(dtype), size,
                                  is_quantized(dtype) ? ".T" : ""));
   if (!rates) return std::nullopt;
-  return Peak{rates->first, fmt::format("measured {} matmul of size {}", to_string(dtype), size)};
+  return Peak{rates->first,
+              measured_basis(fmt::format("{} matmul of size {}", to_string(dtype), size))};
 }
 
 }  // namespace
@@ -106,6 +110,17 @@ std::vector<DType> peak_dtypes(Device device) {
   using enum DType;
   if (device.is_cpu()) return {f64, f32, bf16, i8};
   return {f64, f32, tf32, f16, bf16, i8, f8e4m3, f4e2m1};
+}
+
+bool lacks_cpu_peaks(const CaseSet& cases) {
+  if (!cases.runs_own_kernels() || !load_measured_peaks(cpu::describe()).flops.empty())
+    return false;
+  bool is_needed = false;
+  cases.for_each([&](const Case& each) {
+    is_needed = each.settings.time.strict && devices_of(each).contains(Device::cpu());
+    return !is_needed;
+  });
+  return is_needed;
 }
 
 MeasuredPeaks measure_peaks(const DeviceInfo& device) {
@@ -122,10 +137,9 @@ MeasuredPeaks measure_peaks(const DeviceInfo& device) {
 
   peaks.disturbed = device.device.is_cpu() && core_wait.share(device.units) > busy_core_wait_share;
   if (peaks.disturbed) {
-    const std::string caveat = ", on a busy machine";
-    for (auto& [dtype, peak] : peaks.flops) peak.basis += caveat;
-    peaks.bandwidth->basis += caveat;
-    peaks.read_bandwidth->basis += caveat;
+    for (auto& [dtype, peak] : peaks.flops) mark_as_disturbed(peak);
+    mark_as_disturbed(*peaks.bandwidth);
+    mark_as_disturbed(*peaks.read_bandwidth);
   }
   return peaks;
 }

@@ -10,6 +10,7 @@
 #include "runtime/analysis/peaks.h"
 #include "runtime/cpu/cpu_backend.h"
 #include "runtime/execute/host_state.h"
+#include "runtime/host/topology.h"
 #include "runtime/result/origin.h"
 #include "runtime/session/check_cases.h"
 
@@ -84,6 +85,16 @@ std::vector<CaseOutcome> execute_wave(const std::vector<Case>& wave, RunOptions 
 }
 
 }  // namespace
+
+void share_cores_among_ranks() {
+  const std::optional<JobRank> job = find_job_rank();
+  if (job && job->local_rank && job->local_size)
+    take_share_of_cores(*job->local_rank, *job->local_size);
+}
+
+bool needs_own_process(const Case& bench_case) {
+  return bench_case.settings.time.strict && !bench_case.skip_reason;
+}
 
 RunResult begin_run_result(const CaseSet& cases, const RunOptions& options) {
   RunResult run = begin_result(Command::run);

@@ -17,6 +17,13 @@ struct RunObserver {
   std::function<CaseOutcome(const Case&, const RunOptions&)> execute = execute_case;
 };
 
+/// Under a launcher, leaves this process its share of the node's cores. It must come before
+/// anything else that uses the CPU.
+void share_cores_among_ranks();
+
+/// Whether the case runs code that could crash or hang, and so take the other cases with it.
+bool needs_own_process(const Case& bench_case);
+
 /// A result with no case yet, which records what is needed to repeat the run.
 RunResult begin_run_result(const CaseSet& cases, const RunOptions& options);
 

@@ -6,11 +6,12 @@
 #include <optional>
 #include <string>
 
+#include "compiler/target/memory_needs.h"
 #include "runtime/analysis/case_evidence.h"
 #include "runtime/analysis/peaks.h"
-#include "runtime/cpu/cpu_backend.h"
 #include "runtime/execute/kernel_prober.h"
 #include "runtime/execute/measure_case.h"
+#include "runtime/host/limits.h"
 #include "runtime/result/entry.h"
 
 namespace benchc {
@@ -208,8 +209,8 @@ class PlanRun {
   CaseEvidence describe(const PreparedPlan& prepared) {
     CaseEvidence evidence{.plan = plan_,
                           .settings = settings_,
-                          .usable_cores = cpu::usable_cores(),
-                          .hardware_threads = cpu::usable_hardware_threads()};
+                          .usable_cores = usable_cores(),
+                          .hardware_threads = usable_hardware_threads()};
     for (StepId id = 0; id < plan_.steps.size(); ++id) {
       const LaunchInfo& info = evidence.launches.emplace_back(prepared.info(id));
       outcome_.result.steps[id].implementation = info.implementation;
@@ -268,7 +269,7 @@ class PlanRun {
 
 void run_plan(const Plan& plan, const Settings& settings, const RunOptions& options,
               Heartbeat& heartbeat, CaseOutcome& outcome) {
-  const int threads = settings.plan.threads.value_or(cpu::default_threads());
+  const int threads = settings.plan.threads.value_or(default_threads());
   record_threads_in_force(threads, outcome.result);
   SetupLedger ledger(*options.clock);
   const OpenDevices devices(plan.devices,

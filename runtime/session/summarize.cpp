@@ -7,9 +7,10 @@
 
 #include "compiler/elaborate/setting_list.h"
 #include "compiler/ir/scope_text.h"
+#include "compiler/ops/counts.h"
 #include "compiler/ops/op.h"
 #include "compiler/passes/graph_passes.h"
-#include "compiler/plan/memory_split.h"
+#include "compiler/target/memory_needs.h"
 
 namespace benchc {
 namespace {

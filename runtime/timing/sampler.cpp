@@ -31,7 +31,7 @@ class Sampler {
     for (round_ = 0; round_ < task_.settings.repeat; ++round_) {
       warm_up();
       time_round();
-      if (result_.stopped_by == "signal") break;
+      if (result_.stopped_by == stop_reason::signal) break;
     }
     if (timed_.iterations == 0) return std::nullopt;
     summarize();
@@ -63,8 +63,8 @@ class Sampler {
     while (stopper->wanted(tally) > 0 && !hooks_.interrupted()) time_stretch(*stopper, tally);
 
     if (stopper->wanted(tally) > 0) {
-      result_.stopped_by = "signal";
-    } else if (result_.stopped_by != "timeout") {
+      result_.stopped_by = stop_reason::signal;
+    } else if (result_.stopped_by != stop_reason::timeout) {
       result_.stopped_by = stopper->reason();
     }
     if (tally.work.iterations == 0) return;

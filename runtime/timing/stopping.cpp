@@ -6,6 +6,7 @@
 #include <span>
 
 #include "compiler/ir/overloaded.h"
+#include "runtime/result/words.h"
 #include "runtime/timing/histogram.h"
 #include "runtime/timing/statistics.h"
 
@@ -44,7 +45,7 @@ class AfterDuration final : public Stopper {
         1.0, std::max(tally.work.seconds / seconds_, tally.wall_seconds / most_wall_seconds_));
   }
   [[nodiscard]] std::string_view reason() const override {
-    return timed_out_ ? "timeout" : "duration";
+    return timed_out_ ? stop_reason::timeout : stop_reason::duration;
   }
 
  private:
@@ -88,7 +89,9 @@ class WhenMedianIsKnown final : public Stopper {
   [[nodiscard]] double fraction_done(const Tally& tally) const override {
     return std::min(1.0, tally.wall_seconds / settings_.timeout_seconds);
   }
-  [[nodiscard]] std::string_view reason() const override { return known_ ? "noise" : "timeout"; }
+  [[nodiscard]] std::string_view reason() const override {
+    return known_ ? stop_reason::noise : stop_reason::timeout;
+  }
 
  private:
   bool is_known(const Tally& tally) {
@@ -136,7 +139,9 @@ class WhenPaceIsSteady final : public Stopper {
   [[nodiscard]] double fraction_done(const Tally& tally) const override {
     return std::min(1.0, tally.wall_seconds / cap_seconds());
   }
-  [[nodiscard]] std::string_view reason() const override { return steady_ ? "steady" : "timeout"; }
+  [[nodiscard]] std::string_view reason() const override {
+    return steady_ ? stop_reason::noise : stop_reason::timeout;
+  }
 
  private:
   /// In proportion to the round, so that a quick look stays quick.
@@ -181,10 +186,11 @@ class WhenPaceIsSteady final : public Stopper {
 std::unique_ptr<Stopper> make_round_stopper(const TimeSettings& settings, double flop_per_iteration,
                                             const BatchQueue& queue) {
   if (const auto* rule = std::get_if<IterationCount>(&settings.stop)) {
-    return std::make_unique<AfterCount>(rule->count, "iterations");
+    return std::make_unique<AfterCount>(rule->count, stop_reason::iterations);
   }
   if (const auto* rule = std::get_if<WorkBudget>(&settings.stop)) {
-    return std::make_unique<AfterCount>(iterations_for(*rule, flop_per_iteration), "work");
+    return std::make_unique<AfterCount>(iterations_for(*rule, flop_per_iteration),
+                                        stop_reason::work);
   }
   if (const auto* rule = std::get_if<Duration>(&settings.stop)) {
     return std::make_unique<AfterDuration>(rule->seconds, settings, queue);
@@ -196,7 +202,7 @@ std::unique_ptr<Stopper> make_warmup_stopper(const TimeSettings& settings,
                                              double flop_per_iteration, const BatchQueue& queue,
                                              double warmed_seconds) {
   if (const auto* rule = std::get_if<IterationCount>(&settings.warmup)) {
-    return std::make_unique<AfterCount>(rule->count, "iterations");
+    return std::make_unique<AfterCount>(rule->count, stop_reason::iterations);
   }
   if (const auto* rule = std::get_if<Duration>(&settings.warmup)) {
     return std::make_unique<AfterDuration>(rule->seconds, settings, queue);

@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "compiler/ops/product.h"
-#include "runtime/cpu/machine/threads.h"
+#include "runtime/host/threads.h"
 
 namespace benchc {
 namespace {
@@ -49,10 +49,10 @@ void add_product(const Factors& factors, const HostWorkers& workers, double (*of
   const std::unique_ptr<Launch> product =
       workers.cpu.prepare(kernel, {{left.get(), right.get()}, {result.get()}}, ignored, {});
   const auto for_each = [&](std::int64_t count, const auto& body) {
-    cpu::parallel_ranges(cpu::useful_threads(static_cast<double>(count), workers.threads), count,
-                         [&](std::int64_t first, std::int64_t end, int) {
-                           for (std::int64_t at = first; at < end; ++at) body(at);
-                         });
+    parallel_ranges(useful_threads(static_cast<double>(count), workers.threads), count,
+                    [&](std::int64_t first, std::int64_t end, int) {
+                      for (std::int64_t at = first; at < end; ++at) body(at);
+                    });
   };
   const Shape batches = *broadcast_shapes(factors.left_batches, factors.right_batches);
   for (std::int64_t batch = 0; batch < element_count(batches); ++batch) {

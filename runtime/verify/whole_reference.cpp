@@ -8,9 +8,9 @@
 
 #include "compiler/ops/composite.h"
 #include "compiler/ops/kernel_call.h"
-#include "runtime/cpu/machine/limits.h"
-#include "runtime/cpu/machine/memory.h"
-#include "runtime/cpu/machine/threads.h"
+#include "runtime/host/limits.h"
+#include "runtime/host/memory.h"
+#include "runtime/host/threads.h"
 #include "runtime/verify/step_evaluator.h"
 #include "runtime/verify/whole_product.h"
 
@@ -116,14 +116,14 @@ Estimates room_for(const Node& node) {
   // A product's sums and factors take as much again, twice over.
   const std::int64_t bytes =
       3 * element_count(node.type.shape) * static_cast<std::int64_t>(sizeof(Estimate));
-  if (bytes > (1 << 26) && bytes > cpu::available_memory())
+  if (bytes > (1 << 26) && bytes > available_memory())
     throw std::runtime_error(fmt::format(
         "the host has too little memory to check every element of {}; use smaller tensors",
         to_string(node.type)));
   Estimates room;
   room.reserve(element_count(node.type.shape));
   // Faults on small pages would take a third of a large check's time.
-  cpu::prefer_huge_pages(room.data(), room.capacity() * sizeof(Estimate));
+  prefer_huge_pages(room.data(), room.capacity() * sizeof(Estimate));
   room.resize(element_count(node.type.shape));
   return room;
 }
@@ -146,21 +146,20 @@ Estimates evaluate_whole(const Graph& graph, NodeId id, const std::vector<Estima
                            ? fast_function_error * unit_roundoff(arithmetic_dtype(node.type.dtype))
                            : 0;
   const std::int64_t runs = divide_up(std::ssize(results), longest_run);
-  cpu::parallel_ranges(
-      workers.threads, runs, [&](std::int64_t first_run, std::int64_t end_run, int) {
-        HeldOperands operands(graph, node, leeway, values);
-        for (std::int64_t first = first_run * longest_run;
-             first < end_run * longest_run && !workers.interrupted(); first += longest_run) {
-          const std::span run(&results[first], std::min(longest_run, std::ssize(results) - first));
-          for (std::int64_t at = 0; product && at < std::ssize(run); ++at)
-            run[at] = product->at(operands, first + at);
-          if (!product) node.op->evaluate_run(operands, first, 1, run);
-          if (is_view(graph, node)) continue;
-          for (Estimate& each : run)
-            each.error += slack > 0 && std::isfinite(each.value) ? slack * std::abs(each.value) : 0;
-          store_all_as(node.type.dtype, run);
-        }
-      });
+  parallel_ranges(workers.threads, runs, [&](std::int64_t first_run, std::int64_t end_run, int) {
+    HeldOperands operands(graph, node, leeway, values);
+    for (std::int64_t first = first_run * longest_run;
+         first < end_run * longest_run && !workers.interrupted(); first += longest_run) {
+      const std::span run(&results[first], std::min(longest_run, std::ssize(results) - first));
+      for (std::int64_t at = 0; product && at < std::ssize(run); ++at)
+        run[at] = product->at(operands, first + at);
+      if (!product) node.op->evaluate_run(operands, first, 1, run);
+      if (is_view(graph, node)) continue;
+      for (Estimate& each : run)
+        each.error += slack > 0 && std::isfinite(each.value) ? slack * std::abs(each.value) : 0;
+      store_all_as(node.type.dtype, run);
+    }
+  });
   if (workers.interrupted())
     throw std::runtime_error("interrupted while the kernel was being checked");
   return results;

@@ -3,6 +3,7 @@
 #include "compiler/elaborate/elaborate.h"
 #include "compiler/export/script_writer.h"
 #include "compiler/ir/script_mistake.h"
+#include "compiler/ops/print_graph.h"
 #include "compiler/passes/pipeline.h"
 #include "compiler/plan/print.h"
 #include "dsl/unicode.h"

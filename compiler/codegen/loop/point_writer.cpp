@@ -9,7 +9,7 @@
 namespace benchc::codegen {
 namespace {
 
-// compiler/ops/elementwise_function.h defines these values.
+// compiler/ir/elementwise_function.h defines these values.
 constexpr std::string_view hash_source = R"(
 __device__ __forceinline__ unsigned hash_of(unsigned x, unsigned y) {
   unsigned bits = x * 0x9e3779b1u + y * 0x85ebca6bu;

@@ -7,8 +7,8 @@
 #include "runtime/cpu/gradients/scratch_matrix.h"
 #include "runtime/cpu/heads.h"
 #include "runtime/cpu/kernels.h"
-#include "runtime/cpu/machine/threads.h"
 #include "runtime/cpu/simd/running_softmax.h"
+#include "runtime/host/threads.h"
 
 namespace benchc::cpu {
 namespace {

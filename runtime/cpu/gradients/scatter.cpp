@@ -4,8 +4,8 @@
 #include <cstring>
 
 #include "runtime/cpu/kernels.h"
-#include "runtime/cpu/machine/threads.h"
 #include "runtime/cpu/simd/block.h"
+#include "runtime/host/threads.h"
 
 namespace benchc::cpu {
 namespace {

@@ -4,8 +4,8 @@
 
 #include <vector>
 
-#include "runtime/cpu/machine/memory.h"
 #include "runtime/cpu/matrix/panels.h"
+#include "runtime/host/memory.h"
 
 namespace benchc::cpu {
 

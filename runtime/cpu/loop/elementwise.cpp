@@ -3,7 +3,7 @@
 #include "runtime/cpu/loop/schedules.h"
 #include "runtime/cpu/loop/tile_machine.h"
 #include "runtime/cpu/loop/tiling.h"
-#include "runtime/cpu/machine/threads.h"
+#include "runtime/host/threads.h"
 
 namespace benchc::cpu {
 namespace {
@@ -119,11 +119,11 @@ class ElementwiseWork {
       program = compile();
     }
 
-    const auto elements = static_cast<double>(element_count(kernel.output().shape));
+    const std::int64_t elements = element_count(kernel.output().shape);
     const double moving = static_cast<double>(tracks.bytes()) / cached_bytes_per_cycle;
-    threads_ = useful_threads(std::max(elements * program.cycles, moving), context.options.threads);
-    tiling_.set_tile_extent(
-        choose_tile(tiling_, tracks, program, element_count(kernel.output().shape) / threads_));
+    threads_ = useful_threads(std::max(static_cast<double>(elements) * program.cycles, moving),
+                              context.options.threads);
+    tiling_.set_tile_extent(choose_tile(tiling_, tracks, program, elements / threads_));
     // A few tall tiles would leave some threads with far more work than others.
     if (const std::int64_t count = tiling_.count();
         threads_ > 1 && count < 8 * threads_ && count % threads_ != 0) {

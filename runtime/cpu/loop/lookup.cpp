@@ -228,7 +228,7 @@ class TileFetch {
       if (moves_along(bound)) continue;
       const Plane values = values_of(bound).from(top, column, sizeof(T));
       const T* value = reinterpret_cast<const T*>(values.data);
-      // Copies, which no store can change, stay in registers.
+      // No store can change a local copy, so its fields stay in registers.
       const Bound own = bound;
       const std::int64_t down = planes_[bound.track].row_stride;
       std::int64_t start = position(bound, top, column);

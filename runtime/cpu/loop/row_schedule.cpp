@@ -4,7 +4,7 @@
 #include <bit>
 
 #include "runtime/cpu/loop/row_tiles.h"
-#include "runtime/cpu/machine/threads.h"
+#include "runtime/host/threads.h"
 
 namespace benchc::cpu {
 namespace {

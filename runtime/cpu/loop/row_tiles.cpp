@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "runtime/cpu/machine/threads.h"
+#include "runtime/host/threads.h"
 
 namespace benchc::cpu {
 namespace {

@@ -4,7 +4,7 @@
 // and each result is the rows of a group and the length of a piece.
 
 #include "runtime/cpu/loop/tile_program.h"
-#include "runtime/cpu/machine/topology.h"
+#include "runtime/host/topology.h"
 
 namespace benchc::cpu {
 

@@ -5,7 +5,7 @@
 
 #include "runtime/cpu/loop/row_schedule.h"
 #include "runtime/cpu/loop/schedules.h"
-#include "runtime/cpu/machine/threads.h"
+#include "runtime/host/threads.h"
 
 namespace benchc::cpu {
 namespace {

@@ -220,7 +220,7 @@ class TileCompiler {
     }
   }
 
-  /// It `reads` bf16 if every operand that changes along a row is still in that.
+  /// The form reads bf16 if no operand that changes along a row has been widened yet.
   [[nodiscard]] Bf16Form bf16_form(const Operation& operation) const {
     Bf16Form form{.reads = !common_repeats(operation).along};
     for (std::size_t at = 0; at < operation.operands.size(); ++at) {
@@ -231,7 +231,7 @@ class TileCompiler {
     return form;
   }
 
-  /// The output in bf16 that takes the value at `at` straight away, and is all that needs it.
+  /// Finds the bf16 output that stores the value at `at` straight away, if nothing else reads it.
   [[nodiscard]] std::optional<PlaneId> bf16_output_of(std::uint32_t at) const {
     const Operation& operation = operations_[at];
     const Operation& next = operations_[at + 1];

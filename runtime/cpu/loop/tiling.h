@@ -9,7 +9,7 @@
 
 namespace benchc::cpu {
 
-/// The other loops keep their order.
+/// Moves `loop` to the end of the nest. The other loops keep their order.
 void make_innermost(LoopNest& nest, std::size_t loop);
 
 /// Covers a loop nest with tiles: columns along its last loop, and rows along one other. They are

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <span>
 
-#include "runtime/cpu/machine/memory.h"
+#include "runtime/host/memory.h"
 
 namespace benchc::cpu {
 namespace {

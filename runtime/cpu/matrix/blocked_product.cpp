@@ -3,9 +3,9 @@
 #include <limits>
 #include <numeric>
 
-#include "runtime/cpu/machine/threads.h"
-#include "runtime/cpu/machine/topology.h"
 #include "runtime/cpu/matrix/candidates.h"
+#include "runtime/host/threads.h"
+#include "runtime/host/topology.h"
 
 namespace benchc::cpu {
 namespace {

@@ -13,7 +13,7 @@
 namespace benchc::cpu {
 
 struct ProductForm {
-  /// They mean what they do in Product.
+  /// A row of the left matrix is made of runs of `run_length` elements, at these offsets.
   std::vector<std::int64_t> run_offsets{0};
   std::int64_t run_length = 1;
   /// Each group of `run_length` columns reads its own part of the left matrix.

@@ -4,10 +4,10 @@
 
 #include "runtime/cpu/gradients/conv_windows.h"
 #include "runtime/cpu/libraries/libraries.h"
-#include "runtime/cpu/machine/topology.h"
 #include "runtime/cpu/matrix/candidates.h"
 #include "runtime/cpu/simd/product.h"
 #include "runtime/cpu/winograd/winograd.h"
+#include "runtime/host/topology.h"
 
 namespace benchc::cpu {
 namespace {
@@ -37,6 +37,7 @@ bool suits_onednn_matmul(const Kernel& kernel) {
   };
   if (!is_frozen && matrix.strides[2] != 1 && depth < 2 * lanes) return false;
   if (shape[2] <= 2 * lanes) return !keeps_gaps(kernel.inputs[0]) && !keeps_gaps(matrix);
+  // With so few terms, our tiles would spend most of their time starting and storing.
   if (lanes == 16 && depth < 8) return true;
   if (is_frozen) return false;
   // It reads a row-major matrix in place, again for every few rows. That is slow from memory, and
@@ -63,6 +64,7 @@ bool suits_onednn_sgemm(const Kernel& kernel) {
 bool suits_onednn_conv(const Kernel& kernel) {
   const auto& conv = std::get<ConvKernel>(kernel.operation);
   const Shape& filters = kernel.inputs[1].shape;
+  // Its 16-bit kernels are ahead except on very long filters of few channels, as audio has them.
   if (has_narrow_instructions(kernel.inputs[0].dtype))
     return filters[3] <= 64 || filters[1] >= 8 || conv.groups > 1;
   const bool has_avx512 = product_functions(DType::f32).lanes == 16;

@@ -1,6 +1,6 @@
 #include "runtime/cpu/matrix/conv_weights.h"
 
-#include "runtime/cpu/machine/threads.h"
+#include "runtime/host/threads.h"
 
 namespace benchc::cpu {
 

@@ -3,10 +3,10 @@
 
 #include <cstring>
 
-#include "runtime/cpu/machine/threads.h"
 #include "runtime/cpu/matrix/blocked_product.h"
 #include "runtime/cpu/matrix/candidates.h"
 #include "runtime/cpu/matrix/conv_weights.h"
+#include "runtime/host/threads.h"
 
 namespace benchc::cpu {
 namespace {
@@ -52,13 +52,13 @@ struct ConvGeometry {
   Pair window;
   std::int64_t channels;
   std::int64_t filters;
-  /// It counts as one group, whose columns each read their own few channels.
+  /// A depthwise convolution runs as one group, whose columns each read their own few channels.
   bool depthwise;
   std::int64_t groups;
   bool copies;
   /// A task has whole rows of the output, or a strip of this width out of one very long row.
   std::int64_t strip = 0;
-  /// It describes the memory that the windows are read from.
+  /// The pitches describe the memory that the windows are read from.
   std::int64_t pixel_pitch = 0;
   std::int64_t row_pitch = 0;
 };
@@ -139,10 +139,10 @@ class DirectConvWork {
 
  private:
   struct Region {
-    /// It is a place in the output.
+    /// The region's first row and column in the output.
     Pair corner;
     Pair size;
-    /// The first, within the group.
+    /// The region's first filter, counted within its group.
     std::int64_t filter;
     std::int64_t group;
     std::int64_t image;

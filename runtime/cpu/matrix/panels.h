@@ -49,7 +49,7 @@ class PanelPacker {
   [[nodiscard]] Panels lay_out(Extent extent, std::byte* memory) const;
 
   void fill(const Panels& panels, const Plane& source) const;
-  /// Both together.
+  /// Lays the panels out, and fills them.
   Panels pack(Extent extent, const Plane& source, std::byte* memory) const;
 
  private:

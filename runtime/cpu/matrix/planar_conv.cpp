@@ -4,11 +4,11 @@
 
 #include <cstring>
 
-#include "runtime/cpu/machine/threads.h"
 #include "runtime/cpu/matrix/candidates.h"
 #include "runtime/cpu/matrix/plane_axis.h"
 #include "runtime/cpu/simd/product.h"
 #include "runtime/cpu/simd/stencil.h"
+#include "runtime/host/threads.h"
 
 namespace benchc::cpu {
 namespace {
@@ -216,7 +216,7 @@ class PlanarConvWork {
   std::optional<double> relu_ceiling_;
   std::int64_t groups_;
   std::int64_t all_groups_;
-  /// Both count those of one group.
+  /// The channels and the filters are those of one group.
   std::int64_t channels_;
   std::int64_t filters_;
   std::int64_t filters_at_once_;

@@ -1,8 +1,8 @@
-#include "runtime/cpu/machine/threads.h"
-#include "runtime/cpu/machine/topology.h"
 #include "runtime/cpu/matrix/blocked_product.h"
 #include "runtime/cpu/matrix/candidates.h"
 #include "runtime/cpu/matrix/matrices.h"
+#include "runtime/host/threads.h"
+#include "runtime/host/topology.h"
 
 namespace benchc::cpu {
 namespace {

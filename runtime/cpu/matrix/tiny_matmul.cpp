@@ -3,9 +3,9 @@
 
 #include <array>
 
-#include "runtime/cpu/machine/threads.h"
 #include "runtime/cpu/matrix/candidates.h"
 #include "runtime/cpu/matrix/matrices.h"
+#include "runtime/host/threads.h"
 
 namespace benchc::cpu {
 namespace {

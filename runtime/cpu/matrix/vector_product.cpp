@@ -3,11 +3,11 @@
 
 #include <cstring>
 
-#include "runtime/cpu/machine/threads.h"
-#include "runtime/cpu/machine/topology.h"
 #include "runtime/cpu/matrix/candidates.h"
 #include "runtime/cpu/matrix/matrices.h"
 #include "runtime/cpu/simd/product.h"
+#include "runtime/host/threads.h"
+#include "runtime/host/topology.h"
 
 namespace benchc::cpu {
 namespace {
@@ -154,7 +154,7 @@ class VectorProductWork {
   Plane output_;
   std::int64_t output_bytes_;
   std::int64_t batch_;
-  /// It counts the vectors.
+  /// The number of vectors.
   std::int64_t count_;
   std::int64_t rows_;
   std::int64_t depth_;

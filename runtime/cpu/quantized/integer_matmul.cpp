@@ -8,10 +8,10 @@
 #include <cstring>
 #include <numeric>
 
-#include "runtime/cpu/machine/threads.h"
 #include "runtime/cpu/quantized/factor.h"
 #include "runtime/cpu/simd/dequantize.h"
 #include "runtime/cpu/simd/integer_product.h"
+#include "runtime/host/threads.h"
 
 namespace benchc::cpu {
 namespace {

@@ -3,10 +3,10 @@
 
 #include <fmt/format.h>
 
-#include "runtime/cpu/machine/threads.h"
 #include "runtime/cpu/matrix/panels.h"
 #include "runtime/cpu/quantized/factor.h"
 #include "runtime/cpu/simd/dequantize.h"
+#include "runtime/host/threads.h"
 
 namespace benchc::cpu {
 namespace {

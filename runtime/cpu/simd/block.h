@@ -9,7 +9,7 @@
 #include <variant>
 
 #include "compiler/ir/dtype.h"
-#include "compiler/ops/elementwise_function.h"
+#include "compiler/ir/elementwise_function.h"
 
 namespace benchc::cpu {
 
@@ -94,7 +94,7 @@ BlockFunction streaming_block_function(Formula formula, DType arithmetic);
 struct Bf16Form {
   /// This set has a bit for each operand with a column stride of 0. Those are always f32.
   unsigned repeated = 0;
-  /// It goes for all of the other operands.
+  /// Whether all the other operands are bf16, and whether the result is.
   bool reads = false;
   bool writes = false;
 };

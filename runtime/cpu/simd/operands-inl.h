@@ -61,7 +61,7 @@ class OperandRows {
   }
 
  private:
-  /// Copies, which no store can change, stay in registers.
+  /// The planes are copied so that no store can change them, which keeps them in registers.
   Plane planes_[arity];
   const Stored* rows_[arity]{};
   T values_[arity]{};

@@ -19,7 +19,7 @@ struct PoolWindow {
 
 /// Some neighbouring rows of the windows of a channels-last image.
 struct PoolBand {
-  /// It counts the pixels of the whole image.
+  /// The height and width of the whole image.
   Extent extent;
   Plane image;
   std::int64_t channels = 0;

@@ -13,7 +13,7 @@ namespace benchc::cpu {
 /// `output = left * right + addend + bias`, all in f32 or all in f64, with contiguous columns.
 /// The left matrix is read where it lies, so the windows of a convolution need no copy.
 struct Product {
-  /// It is the output's. There are at most `ProductFunctions::panel_columns` columns.
+  /// The output's size, with at most `ProductFunctions::panel_columns` columns.
   Extent extent;
 
   std::byte* left = nullptr;
@@ -72,7 +72,7 @@ ProductFunctions product_functions(DType arithmetic);
 /// A few vectors and a matrix in any dtype, which is read in place. Each vector and each result is
 /// a row in the arithmetic dtype. Columns are contiguous throughout.
 struct VectorProduct {
-  /// It is the matrix's.
+  /// The rows and columns of the matrix.
   Extent extent;
   Plane matrix;
   /// There are at most `most_vectors`.

@@ -22,8 +22,8 @@ struct Stencil {
   Plane weights;
   /// Each filter has a row, with a vector for each place.
   Plane sums;
-  /// So many lanes of the last place are stored.
-  std::int64_t last_lanes = 1;
+  /// The number of lanes to store at the last place. It has no default, as no value suits all.
+  std::int64_t last_lanes;
   /// The sums go on from the whole vectors that they hold. Otherwise they start from the bias,
   /// which may be null.
   bool continues = false;

@@ -4,9 +4,9 @@
 #include <cmath>
 #include <tuple>
 
-#include "runtime/cpu/machine/threads.h"
 #include "runtime/cpu/simd/product.h"
 #include "runtime/cpu/winograd/transforms.h"
+#include "runtime/host/threads.h"
 
 namespace benchc::cpu {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "runtime/cpu/machine/topology.h"
 #include "runtime/cpu/simd/product.h"
+#include "runtime/host/topology.h"
 
 namespace benchc::cpu {
 namespace {

@@ -5,10 +5,10 @@
 #include <algorithm>
 
 #include "runtime/cpu/kernels.h"
-#include "runtime/cpu/machine/threads.h"
 #include "runtime/cpu/simd/product.h"
 #include "runtime/cpu/winograd/filters.h"
 #include "runtime/cpu/winograd/transforms.h"
+#include "runtime/host/threads.h"
 
 namespace benchc::cpu {
 namespace {

@@ -47,7 +47,7 @@ struct OutputTile {
   std::int64_t column_stride = 0;
   /// Optional.
   const float* bias = nullptr;
-  /// It means what it does in Product.
+  /// A relu with this upper limit is applied last.
   std::optional<double> relu_ceiling;
 };
 

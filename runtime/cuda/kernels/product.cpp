@@ -315,7 +315,7 @@ void open_cublaslt(Context& context) {
   context.info.libraries["cuBLASLt"] = cublaslt().version;
 }
 
-/// It is what NVIDIA recommends.
+/// These are the sizes that NVIDIA recommends for cuBLASLt.
 std::int64_t product_workspace_bytes(const Context& context) {
   return (context.gpu.capability >= 90 ? 32 : 4) << 20;
 }

@@ -34,8 +34,10 @@ struct ThrottleReason {
   unsigned long long bits;
   const char* name;
 };
-constexpr std::array<ThrottleReason, 4> throttle_reasons{
-    {{0x4, "power cap"}, {0x8, "hardware slowdown"}, {0x60, "thermal"}, {0x80, "power brake"}}};
+constexpr std::array<ThrottleReason, 4> throttle_reasons{{{0x4, power_cap_reason},
+                                                          {0x8, "hardware slowdown"},
+                                                          {0x60, "thermal"},
+                                                          {0x80, "power brake"}}};
 
 /// A function that an older driver lacks fails like a sensor that the GPU lacks.
 template <class... Parameters>

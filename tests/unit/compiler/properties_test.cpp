@@ -76,7 +76,9 @@ TEST(FreeSpaces, RangesNeverOverlapAndAllComesBack) {
         continue;
       }
       const std::int64_t bytes = pick(1, 20);
-      const std::int64_t offset = space.take(bytes);
+      const std::int64_t alignment = pick(0, 2) == 0 ? 1 : 8;
+      const std::int64_t offset = space.take(bytes, alignment);
+      RC_ASSERT(offset % alignment == 0);
       RC_ASSERT(offset + bytes <= space.size());
       for (const auto& range : taken) {
         RC_ASSERT(offset + bytes <= range.first || range.first + range.second <= offset);

@@ -7,8 +7,8 @@
 
 #include "runtime/cpu/cpu_backend.h"
 #include "runtime/cpu/libraries/libraries.h"
-#include "runtime/cpu/machine/limits.h"
-#include "runtime/cpu/machine/threads.h"
+#include "runtime/host/limits.h"
+#include "runtime/host/threads.h"
 #include "tests/unit/cpu/harness.h"
 
 namespace benchc::cpu {

@@ -25,7 +25,9 @@ class Bf16 : public CpuTest {
       const bool repeats = (form.repeated >> at & 1) != 0;
       const Strides strides{shape[1] + 3, repeats ? 0 : 1};
       const DType dtype = form.reads && !repeats ? DType::bf16 : DType::f32;
-      both.given.push_back(randomized({dtype, shape, strides}, 0.1, 2));
+      both.given.push_back(randomized({dtype, shape, strides}, -2, 2));
+      if (!repeats)
+        both.given.back().set({0, pick(0, shape[1] - 1)}, coin() ? infinity : std::nan(""));
       both.wide.emplace_back(DType::f32, shape, strides);
       Index index(2);
       for (std::int64_t count = element_count(shape); count > 0;
@@ -79,7 +81,7 @@ TEST_P(Bf16, EveryFormOfEveryFormula) {
       forms += check_form(formula, {bits / 4, (bits & 1) != 0, (bits & 2) != 0}) ? 1 : 0;
     }
   }
-  EXPECT_EQ(forms >= 60, has_vectors()) << forms;
+  EXPECT_EQ(forms, has_vectors() ? 87 : 0);
 }
 
 TEST_P(Bf16, EveryFormOfEveryReduction) {

@@ -1,11 +1,11 @@
 #include <cmath>
 
 #include "runtime/cpu/libraries/libraries.h"
-#include "runtime/cpu/machine/topology.h"
 #include "runtime/cpu/matrix/candidates.h"
 #include "runtime/cpu/simd/product.h"
 #include "runtime/cpu/winograd/tiled_conv.h"
 #include "runtime/cpu/winograd/winograd.h"
+#include "runtime/host/topology.h"
 #include "tests/unit/cpu/harness.h"
 
 namespace benchc::cpu {
@@ -303,8 +303,8 @@ TEST_P(Matrix, OneDnnMatmulClosesTheGapsOfSmallFactors) {
   for (int round = 0; round < 24 && !HasFailure(); ++round) {
     SCOPED_TRACE(round);
     const DType dtype = coin() && has_narrow_instructions(DType::bf16) ? DType::bf16 : DType::f32;
-    EXPECT_TRUE(
-        check_matmul(prepare_onednn_matmul, dtype, {1, pick(20, 90), pick(20, 90)}, pick(1, 20)));
+    EXPECT_TRUE(check_matmul(prepare_onednn_matmul, dtype, {pick(1, 3), pick(20, 90), pick(20, 90)},
+                             pick(1, 20)));
   }
 }
 

@@ -1,12 +1,12 @@
-#include "runtime/cpu/machine/topology.h"
+#include "runtime/host/topology.h"
 
 #include <gmock/gmock.h>
 
 #include <numeric>
 #include <sstream>
 
-#include "runtime/cpu/machine/memory.h"
-#include "runtime/cpu/machine/processor.h"
+#include "runtime/host/memory.h"
+#include "runtime/host/processor.h"
 
 namespace benchc::cpu {
 namespace {

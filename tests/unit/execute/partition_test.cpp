@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "compiler/elaborate/elaborate.h"
-#include "runtime/cpu/machine/threads.h"
+#include "runtime/host/threads.h"
 #include "runtime/session/run_case.h"
 
 namespace benchc {
@@ -18,9 +18,8 @@ std::vector<int> forks_of(const std::string& script, CaseResult& result) {
   Case bench_case = compile_script(script + "\ntime { iterations = 1, warmup = 0 }").front();
   bench_case.settings.plan.threads = many_threads;
   std::vector<int> forks;
-  result =
-      run_case(bench_case, {.verify = false, .ready_to_time = [&] { cpu::fork_log = &forks; }});
-  cpu::fork_log = nullptr;
+  result = run_case(bench_case, {.verify = false, .ready_to_time = [&] { fork_log = &forks; }});
+  fork_log = nullptr;
   return forks;
 }
 

@@ -1,8 +1,8 @@
 // PyTorch's spellings give the same graphs as the plain calls that they stand for.
 
 #include "compiler/ops/op.h"
+#include "compiler/ops/print_graph.h"
 #include "compiler/ops/registry.h"
-#include "compiler/plan/print.h"
 #include "tests/unit/language/scripts.h"
 
 namespace benchc::language_test {

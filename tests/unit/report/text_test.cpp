@@ -53,7 +53,7 @@ TEST(Escape, MarkdownLeavesOrdinaryNamesReadable) {
 }
 
 TEST(Escape, StrayBytesBecomeValidText) {
-  EXPECT_EQ(printable("a\xff\x1b\nb"), "a\uFFFD\uFFFD b");
+  EXPECT_EQ(printable_line("a\xff\x1b\nb"), "a\uFFFD\uFFFD b");
   EXPECT_EQ(escape_html("\"<&>\"\n"), "&quot;&lt;&amp;&gt;&quot;\n");
 }
 

@@ -1,4 +1,4 @@
-#include "runtime/cpu/machine/memory.h"
+#include "runtime/host/memory.h"
 
 #include <fmt/format.h>
 #include <sys/mman.h>
@@ -6,11 +6,11 @@
 
 #include <algorithm>
 
-#include "runtime/cpu/machine/limits.h"
-#include "runtime/cpu/machine/threads.h"
-#include "runtime/cpu/machine/topology.h"
+#include "runtime/host/limits.h"
+#include "runtime/host/threads.h"
+#include "runtime/host/topology.h"
 
-namespace benchc::cpu {
+namespace benchc {
 namespace {
 
 constexpr std::int64_t huge_page_bytes = std::int64_t{2} << 20;
@@ -125,4 +125,4 @@ void CacheEvictor::evict() {
   });
 }
 
-}  // namespace benchc::cpu
+}  // namespace benchc

@@ -10,7 +10,7 @@
 
 #include "compiler/ir/shape.h"
 
-namespace benchc::cpu {
+namespace benchc {
 
 /// While it lives, this thread's parallel loops and library calls use `threads` threads.
 class ScopedThreadCount {
@@ -121,4 +121,4 @@ void parallel_tasks(int threads, std::int64_t count, const Body& body) {
   });
 }
 
-}  // namespace benchc::cpu
+}  // namespace benchc

@@ -3,9 +3,9 @@
 #include <istream>
 #include <string>
 
-namespace benchc::cpu {
+namespace benchc {
 
 /// Reads the text of /proc/cpuinfo.
 std::string processor_name(std::istream&& cpuinfo);
 
-}  // namespace benchc::cpu
+}  // namespace benchc

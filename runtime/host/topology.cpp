@@ -1,4 +1,4 @@
-#include "runtime/cpu/machine/topology.h"
+#include "runtime/host/topology.h"
 
 #include <hwloc.h>
 #include <omp.h>
@@ -12,9 +12,8 @@
 #include <set>
 
 #include "runtime/backend/backend.h"
-#include "runtime/cpu/cpu_backend.h"
 
-namespace benchc::cpu {
+namespace benchc {
 namespace {
 
 using Hwloc = std::unique_ptr<hwloc_topology, decltype(&hwloc_topology_destroy)>;
@@ -176,4 +175,4 @@ UnboundThread::UnboundThread() : earlier_(mask_of_this_thread()) {
 
 UnboundThread::~UnboundThread() { keep_thread_to(earlier_); }
 
-}  // namespace benchc::cpu
+}  // namespace benchc

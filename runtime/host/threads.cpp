@@ -1,13 +1,13 @@
-#include "runtime/cpu/machine/threads.h"
+#include "runtime/host/threads.h"
 
 #include <omp.h>
 
 #include <cstdlib>
 
-#include "runtime/cpu/machine/team.h"
-#include "runtime/cpu/machine/topology.h"
+#include "runtime/host/team.h"
+#include "runtime/host/topology.h"
 
-namespace benchc::cpu {
+namespace benchc {
 namespace {
 
 /// Back ends on several threads would all pin theirs to the same cores.
@@ -58,4 +58,4 @@ void fork_threads(int threads, void (*body)(const void* closure, int thread), co
   }
 }
 
-}  // namespace benchc::cpu
+}  // namespace benchc

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-namespace benchc::cpu {
+namespace benchc {
 
 struct CacheSizes {
   /// One core's part of the second level.
@@ -52,6 +52,10 @@ const Topology& topology();
 /// It counts the caches of all the cores that this process may use.
 const CacheSizes& cache_sizes();
 
+/// Leaves the process one of `parts` equal runs of the cores, unless it has been bound already. It
+/// must come before anything else here.
+void take_share_of_cores(int part, int parts);
+
 void keep_thread_to(const std::vector<int>& hardware_threads);
 
 /// While it lives, the calling thread may use all of the process's cores. A child process inherits
@@ -67,4 +71,4 @@ class UnboundThread {
   std::vector<int> earlier_;
 };
 
-}  // namespace benchc::cpu
+}  // namespace benchc

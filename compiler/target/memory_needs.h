@@ -4,6 +4,9 @@
 
 namespace benchc {
 
+/// The arenas on `device`, plus the packed copies of weights that its back end may keep.
+std::int64_t memory_needed(const Plan& plan, Device device);
+
 /// What the memory of a training step holds when most is alive, over all devices. The four add up
 /// to `memory_needed`.
 struct MemorySplit {

@@ -1,4 +1,4 @@
-#include "compiler/ops/elementwise_function.h"
+#include "compiler/ir/elementwise_function.h"
 
 #include <algorithm>
 #include <array>

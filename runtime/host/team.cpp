@@ -1,4 +1,4 @@
-#include "runtime/cpu/machine/team.h"
+#include "runtime/host/team.h"
 
 #include <fmt/format.h>
 #include <omp.h>
@@ -14,7 +14,7 @@
 
 #include "runtime/backend/backend.h"
 
-namespace benchc::cpu {
+namespace benchc {
 namespace {
 
 /// OpenMP keeps the threads of each caller's latest team for its next.
@@ -100,4 +100,4 @@ void start_team(int threads) {
   }
 }
 
-}  // namespace benchc::cpu
+}  // namespace benchc

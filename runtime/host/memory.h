@@ -8,7 +8,7 @@
 
 #include "runtime/backend/backend.h"
 
-namespace benchc::cpu {
+namespace benchc {
 
 inline constexpr std::int64_t cache_line_bytes = 64;
 
@@ -88,4 +88,4 @@ class CacheEvictor {
   Allocation memory_;
 };
 
-}  // namespace benchc::cpu
+}  // namespace benchc

@@ -1,8 +1,9 @@
+#include "compiler/ops/print_graph.h"
+
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include "compiler/ops/op.h"
-#include "compiler/plan/print.h"
 
 namespace benchc {
 namespace {

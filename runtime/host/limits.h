@@ -7,7 +7,7 @@
 #include <optional>
 #include <string>
 
-namespace benchc::cpu {
+namespace benchc {
 
 /// The text of a file under /proc or /sys; empty if it cannot be read.
 using ReadFile = std::function<std::string(const std::string& path)>;
@@ -23,9 +23,15 @@ std::optional<std::int64_t> cgroup_cores(const ReadFile& read);
 /// Bytes left under the tightest memory limit. Cached files that can be dropped count as free.
 std::optional<std::int64_t> cgroup_free_bytes(const ReadFile& read);
 
+/// The physical cores that the affinity mask and the cgroup quota allow; at least 1.
+int usable_cores();
+int usable_hardware_threads();
+/// The threads of a case that does not set `plan.threads`.
+int default_threads();
+
 /// The machine's memory, or the cgroup's limit if that is less.
 std::int64_t total_memory();
 /// What can still be allocated within the machine, the cgroup and the address-space limit.
 std::int64_t available_memory();
 
-}  // namespace benchc::cpu
+}  // namespace benchc

@@ -1,13 +1,13 @@
-#include "runtime/cpu/machine/processor.h"
+#include "runtime/host/processor.h"
 
 #include <fmt/core.h>
 #include <sys/utsname.h>
 
 #include <array>
 
-#include "runtime/cpu/machine/limits.h"
+#include "runtime/host/limits.h"
 
-namespace benchc::cpu {
+namespace benchc {
 namespace {
 
 /// On Arm the kernel gives only the numbers of the maker and the part.
@@ -44,4 +44,4 @@ std::string processor_name(std::istream&& cpuinfo) {
   return fmt::format("{} processor", static_cast<const char*>(system.machine));
 }
 
-}  // namespace benchc::cpu
+}  // namespace benchc

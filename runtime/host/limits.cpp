@@ -1,4 +1,4 @@
-#include "runtime/cpu/machine/limits.h"
+#include "runtime/host/limits.h"
 
 #include <omp.h>
 #include <sys/resource.h>
@@ -11,10 +11,9 @@
 #include <sstream>
 #include <vector>
 
-#include "runtime/cpu/cpu_backend.h"
-#include "runtime/cpu/machine/topology.h"
+#include "runtime/host/topology.h"
 
-namespace benchc::cpu {
+namespace benchc {
 namespace {
 
 using Limit = std::optional<std::int64_t>;
@@ -147,4 +146,4 @@ int usable_hardware_threads() {
   return static_cast<int>(std::min(allowed, cgroup_cores(read_system_file).value_or(allowed)));
 }
 
-}  // namespace benchc::cpu
+}  // namespace benchc

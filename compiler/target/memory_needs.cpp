@@ -1,7 +1,11 @@
-#include "compiler/plan/memory_split.h"
+#include "compiler/target/memory_needs.h"
 
 #include <algorithm>
 #include <numeric>
+#include <set>
+#include <utility>
+
+#include "compiler/target/target.h"
 
 namespace benchc {
 namespace {
@@ -55,6 +59,23 @@ std::int64_t gradients_at_peak(const Plan& plan, const std::vector<Lifetime>& li
 }
 
 }  // namespace
+
+std::int64_t memory_needed(const Plan& plan, Device device) {
+  std::int64_t bytes = 0;
+  for (const Arena& arena : plan.arenas) {
+    if (arena.device == device) bytes = checked_add(bytes, arena.bytes);
+  }
+  // Kernels that read the same view of a weight nearly always share one copy.
+  std::set<TensorRef> counted;
+  for (const Step& step : plan.steps) {
+    for (const Kernel& kernel : step.kernels) {
+      const std::int64_t packed =
+          step.device == device ? target_of(device).packed_bytes(kernel) : 0;
+      if (packed > 0 && counted.insert(kernel.inputs[1]).second) bytes = checked_add(bytes, packed);
+    }
+  }
+  return bytes;
+}
 
 MemorySplit split_memory(const Plan& plan) {
   std::vector<Lifetime> lives = find_lifetimes(plan);
