@@ -37,8 +37,10 @@ double cost_along_rows(const ConvOutline& conv) {
   const double sums =
       real(conv.channels * conv.taps) * real(conv.filters) * filled * (1 + 50 / real(conv.pixels));
   const double copies = real(conv.channels) * conv.inputs_per_pixel * (conv.stride > 2 ? 44 : 11);
-  const double row_ends =
-      220 * (real(conv.channels) * real(conv.stride) + real(conv.filters)) / real(row);
+  // Without margins, the sums go straight into the result.
+  const double rows_moved =
+      real(conv.channels) * real(conv.stride) + (conv.margin > 0 ? real(conv.filters) : 0);
+  const double row_ends = 220 * rows_moved / real(row);
   return sums + copies + row_ends;
 }
 

@@ -31,7 +31,11 @@ std::size_t row_loop(const LoopNest& nest) {
   if (nest.sizes.size() < 3) return rows;
   const std::size_t longest =
       std::max_element(nest.sizes.begin(), nest.sizes.end() - 1) - nest.sizes.begin();
-  const bool is_tiny = nest.sizes[rows] * nest.sizes.back() < fewest_tile_elements;
+  // So few columns are turned quickly only if no other loop lies between the rows.
+  const bool is_torn = nest.sizes.back() < 4 && rows + 2 < nest.sizes.size();
+  if (is_torn && nest.sizes[nest.sizes.size() - 2] >= 16) return nest.sizes.size() - 2;
+  const bool is_tiny =
+      nest.sizes[rows] * nest.sizes.back() < (transposed_loop(nest) ? 1 : 4) * fewest_tile_elements;
   return is_tiny && nest.sizes[longest] >= 4 * nest.sizes[rows] ? longest : rows;
 }
 

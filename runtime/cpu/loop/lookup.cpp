@@ -258,15 +258,21 @@ class TileFetch {
     }
   }
 
-  void gather_row(const Places& places, const std::byte* source, const Plane& results) const {
+  void gather_rows(const Places& places, std::span<const std::int64_t> origins,
+                   const Plane& results) const {
     if (lookup_.result == lookup_.dtype) {
-      lookup_.gather.gather(places, source, lookup_.outside.data(), results.data);
+      lookup_.gather.gather(places, origins, lookup_.input, lookup_.outside.data(), results);
       return;
     }
-    // The input's dtype may be unable to hold the result for a subscript out of range.
+    for (std::int64_t row = 0; row < std::ssize(origins); ++row)
+      gather_and_convert(places, origins[row], results.from(row, 0, result_bytes_));
+  }
+
+  /// The input's dtype may be unable to hold the result for a subscript out of range.
+  void gather_and_convert(const Places& places, std::int64_t origin, const Plane& results) const {
     alignas(64) std::array<std::byte, Places::capacity * sizeof(double)> gathered;
     constexpr std::array<std::byte, sizeof(double)> zero{};
-    lookup_.gather.gather(places, source, zero.data(), gathered.data());
+    lookup_.gather.gather(places, {&origin, 1}, lookup_.input, zero.data(), {gathered.data()});
     lookup_.copy({1, places.count}, results, {gathered.data()});
     if (lookup_.outside == zero) return;
     for (std::int64_t at = 0; at < places.count; ++at) {
@@ -280,17 +286,20 @@ class TileFetch {
       return moves_along(bound) && moves_down(bound);
     });
     Places places;
-    std::array<std::int64_t, origin_batch> origins;
-    for (std::int64_t row = 0; row < extent.rows; ++row) {
-      if (row % origin_batch == 0)
-        find_row_origins(row, column,
-                         std::span(origins).first(std::min(origin_batch, extent.rows - row)));
-      if (row == 0 || rows_differ) find_places(row, column, extent.columns, places);
-      if (row == 0 && !rows_differ && extent.rows > 2) lookup_.gather.find_windows(places);
-      if (const std::int64_t origin = origins[row % origin_batch]; origin >= 0) {
-        gather_row(places, source_at(origin).data, output_at(row, column));
-      } else {
-        fill_outside({1, extent.columns}, row, column);
+    if (!rows_differ) find_places(0, column, extent.columns, places);
+    if (!rows_differ && extent.rows > 2) lookup_.gather.find_windows(places);
+    std::array<std::int64_t, origin_batch> room;
+    for (std::int64_t top = 0; top < extent.rows; top += origin_batch) {
+      const std::span origins = std::span(room).first(std::min(origin_batch, extent.rows - top));
+      find_row_origins(top, column, origins);
+      if (!rows_differ) gather_rows(places, origins, output_at(top, column));
+      for (std::int64_t row = 0; row < std::ssize(origins); ++row) {
+        if (origins[row] < 0) {
+          fill_outside({1, extent.columns}, top + row, column);
+        } else if (rows_differ) {
+          find_places(top + row, column, extent.columns, places);
+          gather_rows(places, origins.subspan(row, 1), output_at(top + row, column));
+        }
       }
     }
   }

@@ -11,7 +11,7 @@
 namespace benchc::cpu {
 namespace {
 
-constexpr std::int64_t longest_plane_row = 48;
+constexpr std::int64_t longest_plane_row = 64;
 constexpr std::int64_t largest_plane = 4096;
 constexpr std::int64_t fewest_planes = 16;
 

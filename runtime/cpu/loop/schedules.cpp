@@ -9,7 +9,8 @@ std::unique_ptr<Launch> prepare_loop(const Kernel& kernel, const Operands& opera
       return launch;
     return prepare_elementwise(kernel, operands, context);
   }
-  for (Prepare* const prepare : {prepare_pooling, prepare_unrolled, prepare_statistics_first}) {
+  for (Prepare* const prepare :
+       {prepare_pooling, prepare_in_input_order, prepare_unrolled, prepare_statistics_first}) {
     if (std::unique_ptr<Launch> launch = prepare(kernel, operands, context)) return launch;
   }
   return prepare_rows(kernel, operands, context);

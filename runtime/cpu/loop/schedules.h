@@ -16,6 +16,8 @@ Prepare prepare_rows;
 Prepare prepare_pooling;
 /// Null unless the loop looks up and reduces a few terms.
 Prepare prepare_unrolled;
+/// Null unless the order of the results would cut the input into short runs.
+Prepare prepare_in_input_order;
 /// Null unless what only the last pass reads would cut the rows into short pieces.
 Prepare prepare_statistics_first;
 

@@ -106,8 +106,11 @@ void BlockedProduct::cut_tasks(const ProductLoad& load) {
       std::lcm(functions_.narrow_panel_columns, cache_line_bytes / sum_bytes_);
   const std::int64_t room =
       std::max(cache_sizes().last_level_bytes / 2 / threads_, most_resident_bytes());
+  // A shallow product waits for its stores, which are quickest in long runs.
+  const std::int64_t most_columns = depth <= 16 && !form_.depthwise ? 4224 : 528;
   const std::int64_t widest = round_up(
-      std::clamp<std::int64_t>(std::min(room / column_bytes, load.extent.columns), 1, 528), unit);
+      std::clamp<std::int64_t>(std::min(room / column_bytes, load.extent.columns), 1, most_columns),
+      unit);
   // Narrow dtypes keep a task's sums in a buffer.
   const std::int64_t tallest = std::min<std::int64_t>(
       load.most_task_rows, result_bytes_ == sum_bytes_ ? load.most_task_rows : 1056);
@@ -116,6 +119,11 @@ void BlockedProduct::cut_tasks(const ProductLoad& load) {
   // Cores are never equally fast, so some wait for a part of the last task. In a short launch,
   // handing out more tasks would cost more than that.
   const double waiting = threads_ > 1 && all_cycles > 1e5 * threads_ ? 0.25 : 0;
+
+  // A panel of one vector waits on its own sums, so two narrow panels beat a full one and that.
+  const auto ends_in_one_vector = [&](std::int64_t columns) {
+    return round_up(columns, functions_.lanes) == functions_.panel_columns + functions_.lanes;
+  };
 
   double least = std::numeric_limits<double>::infinity();
   std::int64_t chosen_count = 1;
@@ -132,7 +140,9 @@ void BlockedProduct::cut_tasks(const ProductLoad& load) {
       if (total >= least) continue;
       least = total;
       task_ = {rows, columns};
-      panel_width_ = fits_panels && !form_.depthwise ? PanelWidth::full : PanelWidth::narrow;
+      const bool is_full = fits_panels && !form_.depthwise &&
+                           !ends_in_one_vector(std::min(columns, load.extent.columns));
+      panel_width_ = is_full ? PanelWidth::full : PanelWidth::narrow;
       chosen_count = count;
     }
   }

@@ -11,6 +11,7 @@ namespace benchc::cpu {
 /// Each gives null for a kernel that it cannot run.
 Prepare prepare_simd_matmul;
 Prepare prepare_tiny_matmul;
+Prepare prepare_outer_product;
 Prepare prepare_simd_vector_product;
 Prepare prepare_direct_conv;
 Prepare prepare_planar_conv;

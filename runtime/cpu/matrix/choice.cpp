@@ -12,22 +12,27 @@
 namespace benchc::cpu {
 namespace {
 
-/// The library generates code for the shape, which wins where a general tile is mostly idle or
-/// where too few rows share the cost of packing. It takes longer to start, which tiny products
-/// feel.
-bool suits_onednn_matmul(const Kernel& kernel) {
-  if (has_narrow_instructions(kernel.inputs[0].dtype)) return true;
-  const Shape& shape = kernel.output().shape;
-  const std::int64_t lanes = product_functions(DType::f32).lanes;
-  const std::int64_t depth = kernel.inputs[0].shape[2];
-  // Storing a sum takes as long as several of its terms do.
-  const double multiplications =
-      static_cast<double>(element_count(shape)) * static_cast<double>(std::max(depth, lanes / 2));
-  if (multiplications < 5e5) return false;
-  // Without AVX-512 it calls its general routine for each matrix. That takes longer than a small
-  // product does, and gains only on few rows.
-  if (lanes < 16 && (shape[1] > 40 || multiplications <= 65536 * static_cast<double>(shape[0])))
+/// Without AVX-512 the library calls its general routine for each matrix, which takes longer than a
+/// small product does. That routine reads deep factors in place, and so wins where too few rows or
+/// columns would share the cost of packing them.
+bool suits_general_matmul(const Kernel& kernel) {
+  const TensorRef& matrix = kernel.inputs[1];
+  const std::int64_t rows = kernel.output().shape[1];
+  const std::int64_t depth = matrix.shape[1];
+  const std::int64_t columns = matrix.shape[2];
+  if (std::get<MatmulKernel>(kernel.operation).frozen_weights || depth < 64 ||
+      rows * columns <= 65536 / depth)
     return false;
+  // Rows that are whole pages apart all fall into the same cache sets.
+  const bool collides = matrix.strides[1] * size_of(matrix.dtype) % 4096 == 0;
+  return (columns <= 96 && rows <= 256) || (rows <= 96 && !collides);
+}
+
+/// With AVX-512 the library generates code for the shape, which wins where a general tile is mostly
+/// idle or where too few rows share the cost of packing.
+bool suits_generated_matmul(const Kernel& kernel) {
+  const Shape& shape = kernel.output().shape;
+  const std::int64_t depth = kernel.inputs[0].shape[2];
   const bool is_frozen = std::get<MatmulKernel>(kernel.operation).frozen_weights;
   const TensorRef& matrix = kernel.inputs[1];
   // It is slow to turn short columns, and a large factor with gaps goes to its general routine.
@@ -35,10 +40,10 @@ bool suits_onednn_matmul(const Kernel& kernel) {
     return distinct_elements(factor) < extent(factor) &&
            distinct_elements(factor) > element_count(shape);
   };
-  if (!is_frozen && matrix.strides[2] != 1 && depth < 2 * lanes) return false;
-  if (shape[2] <= 2 * lanes) return !keeps_gaps(kernel.inputs[0]) && !keeps_gaps(matrix);
+  if (!is_frozen && matrix.strides[2] != 1 && depth < 32) return false;
+  if (shape[2] <= 32) return !keeps_gaps(kernel.inputs[0]) && !keeps_gaps(matrix);
   // With so few terms, our tiles would spend most of their time starting and storing.
-  if (lanes == 16 && depth < 8) return true;
+  if (depth < 8) return true;
   if (is_frozen) return false;
   // It reads a row-major matrix in place, again for every few rows. That is slow from memory, and
   // slower where the matrix's rows all fall into the same cache sets.
@@ -47,6 +52,18 @@ bool suits_onednn_matmul(const Kernel& kernel) {
     return shape[1] <= 256;
   }
   return shape[1] <= 40 && row_bytes % 2048 != 0;
+}
+
+bool suits_onednn_matmul(const Kernel& kernel) {
+  if (has_narrow_instructions(kernel.inputs[0].dtype)) return true;
+  const std::int64_t lanes = product_functions(DType::f32).lanes;
+  // Storing a sum takes as long as several of its terms do.
+  const double multiplications =
+      static_cast<double>(element_count(kernel.output().shape)) *
+      static_cast<double>(std::max(kernel.inputs[0].shape[2], lanes / 2));
+  // The library takes longer to start, which tiny products feel.
+  if (multiplications < (lanes == 16 ? 5e5 : 2e5)) return false;
+  return lanes == 16 ? suits_generated_matmul(kernel) : suits_general_matmul(kernel);
 }
 
 /// Our own kernel gains from packing ahead and from epilogues. On a large plain product the
@@ -73,7 +90,9 @@ bool suits_onednn_conv(const Kernel& kernel) {
       (filters[3] <= 8 || (kernel.output().shape[3] >= 8 && filters[1] >= 24));
   if (has_thin_groups(kernel)) return gains_on_padding && filters[1] >= 16;
   if (conv.groups > 1) return has_avx512 || filters[1] < 16;
-  const bool shallow = filters[1] * filters[2] * filters[3] < 64;
+  // The library would first copy the pixels that a strided 1 by 1 convolution takes.
+  const bool skips_pixels = filters[2] * filters[3] == 1 && conv.stride != Pair{1, 1};
+  const bool shallow = filters[1] * filters[2] * filters[3] < 64 && (has_avx512 || !skips_pixels);
   return (shallow || gains_on_padding) && !library_part(kernel).residual;
 }
 
@@ -103,7 +122,7 @@ std::unique_ptr<Launch> prepare_matmul(const Kernel& kernel, const Operands& ope
   } else if (suits_onednn_sgemm(kernel)) {
     std::swap(candidates[1], candidates[3]);
   }
-  candidates.insert(candidates.begin(), prepare_tiny_matmul);
+  candidates.insert(candidates.begin(), {prepare_tiny_matmul, prepare_outer_product});
   return choose_candidate(candidates, kernel, operands, context);
 }
 

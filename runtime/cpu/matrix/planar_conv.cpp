@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "runtime/cpu/matrix/candidates.h"
+#include "runtime/cpu/matrix/panels.h"
 #include "runtime/cpu/matrix/plane_axis.h"
 #include "runtime/cpu/simd/product.h"
 #include "runtime/cpu/simd/stencil.h"
@@ -17,6 +18,8 @@ constexpr std::int64_t most_band_pixels = 1024;
 constexpr std::int64_t fewest_band_pixels = 128;
 /// The bands of so many channels are copied at once that they stay in the second-level cache.
 constexpr std::int64_t most_band_bytes = std::int64_t{96} << 10;
+/// More planes than this, read side by side, could push each other out of the cache.
+constexpr std::int64_t most_channels_in_place = 8;
 
 class PlanarConvWork {
  public:
@@ -93,6 +96,10 @@ class PlanarConvWork {
     const bool is_one_run =
         down_.part() == 1 || (across_.parts() == 1 && sum_pitch_ == across_.output);
     sums_in_output_ = is_one_run && result_bytes_ == bytes_ && copied_channels_ == channels_;
+    const bool needs_no_copy =
+        window_ == 1 && down_.is_plain() && across_.is_plain() && input_bytes_ == bytes_;
+    if (needs_no_copy && channels_ <= most_channels_in_place)
+      taps_in_place_ = evenly_spaced(channels_, across_.input);
     for (std::int64_t channel = 0; channel < copied_channels_; ++channel) {
       for (const PlaneAxis::Tap row : down_.taps) {
         for (const PlaneAxis::Tap column : across_.taps) {
@@ -137,6 +144,12 @@ class PlanarConvWork {
     }
   }
 
+  /// The task's vectors reach `end` in each plane, and must not pass the end of the last.
+  [[nodiscard]] bool reads_in_place(const Task& task, std::int64_t end) const {
+    const std::int64_t later_planes = (all_groups_ - 1 - task.group) * channels_;
+    return !taps_in_place_.empty() && end <= (later_planes + 1) * across_.input;
+  }
+
   [[nodiscard]] Plane widened(Extent extent, const Plane& stored, Address room) const {
     if (input_bytes_ == bytes_) return stored;
     widen_(extent, {room, extent.columns}, stored);
@@ -178,8 +191,14 @@ class PlanarConvWork {
     for (std::int64_t channel = 0; channel < channels_; channel += copied_channels_) {
       const std::int64_t channels = std::min(copied_channels_, channels_ - channel);
       const bool is_last = channel + channels == channels_;
-      copy_bands(task, channel, channels);
-      stencil.taps = std::span(taps_).first(channels * window_);
+      if (reads_in_place(task, left + places * lanes_)) {
+        stencil.source =
+            operands_.inputs[0] + (task.group * channels_ * across_.input + left) * bytes_;
+        stencil.taps = std::span(taps_in_place_).subspan(channel, channels);
+      } else {
+        copy_bands(task, channel, channels);
+        stencil.taps = std::span(taps_).first(channels * window_);
+      }
       stencil.continues = channel > 0;
       stencil.relu_ceiling = is_last ? relu_ceiling_ : std::nullopt;
       for (std::int64_t first = 0; first < filters_; first += filters_at_once_) {
@@ -239,6 +258,8 @@ class PlanarConvWork {
   std::int64_t sum_pitch_ = 0;
   std::vector<std::int64_t> places_;
   std::vector<std::int64_t> taps_;
+  /// It is empty unless the planes can be read where they lie.
+  std::vector<std::int64_t> taps_in_place_;
   Workspace workspace_;
   Workspace::Buffer band_ = 0;
   Workspace::Buffer sums_ = 0;

@@ -31,6 +31,8 @@ class PlaneAxis {
   /// Each task gets this many outputs.
   void cut(std::int64_t outputs);
 
+  /// Whether each output has its window at its own place in the image.
+  [[nodiscard]] bool is_plain() const { return stride == 1 && padding_ == 0; }
   [[nodiscard]] std::int64_t part() const { return part_; }
   [[nodiscard]] std::int64_t parts() const { return std::ssize(insides_) / phases(); }
   [[nodiscard]] std::int64_t phases() const { return std::ssize(starts_); }

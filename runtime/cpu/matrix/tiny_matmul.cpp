@@ -2,6 +2,7 @@
 // number.
 
 #include <array>
+#include <bit>
 
 #include "runtime/cpu/matrix/candidates.h"
 #include "runtime/cpu/matrix/matrices.h"
@@ -16,26 +17,40 @@ constexpr std::int64_t most_tiny_multiplications = 128;
 struct TinyProducts {
   Matrices left;
   Matrices right;
-  Address output;
   std::int64_t rows;
   std::int64_t depth;
 };
 
-template <class T, int columns>
-void multiply_tiny(const TinyProducts& all, std::int64_t begin, std::int64_t end) {
+/// The bits of a bf16 are the upper half of a float's.
+using Bf16Bits = std::uint16_t;
+
+template <class Stored>
+auto widened(Stored value) {
+  if constexpr (std::is_same_v<Stored, Bf16Bits>) {
+    return std::bit_cast<float>(std::uint32_t{value} << 16);
+  } else {
+    return value;
+  }
+}
+
+/// Writes the results of the products from `begin` up to `end` in the arithmetic dtype.
+template <class Stored, int columns>
+void multiply_tiny(const TinyProducts& all, std::int64_t begin, std::int64_t end, Address results) {
+  using T = decltype(widened(Stored{}));
   const Plane a = all.left.first;
   const Plane b = all.right.first;
-  T* output = reinterpret_cast<T*>(all.output) + begin * all.rows * columns;
+  T* output = reinterpret_cast<T*>(results);
   for (std::int64_t batch = begin; batch < end; ++batch) {
-    const T* left = reinterpret_cast<const T*>(a.data) + batch * all.left.batch_stride;
-    const T* const right = reinterpret_cast<const T*>(b.data) + batch * all.right.batch_stride;
+    const auto* left = reinterpret_cast<const Stored*>(a.data) + batch * all.left.batch_stride;
+    const auto* const right =
+        reinterpret_cast<const Stored*>(b.data) + batch * all.right.batch_stride;
     for (std::int64_t row = 0; row < all.rows; ++row, left += a.row_stride) {
       std::array<T, columns> sums{};
       for (std::int64_t term = 0; term < all.depth; ++term) {
 #pragma GCC unroll 4
         for (int column = 0; column < columns; ++column) {
-          sums[column] +=
-              left[term * a.column_stride] * right[term * b.row_stride + column * b.column_stride];
+          sums[column] += widened(left[term * a.column_stride]) *
+                          widened(right[term * b.row_stride + column * b.column_stride]);
         }
       }
 #pragma GCC unroll 4
@@ -51,19 +66,31 @@ constexpr std::array tiny_functions{multiply_tiny<T, 1>, multiply_tiny<T, 2>, mu
 std::unique_ptr<Launch> prepare_bare_tiny_matmul(const Kernel& kernel, const Operands& operands,
                                                  const Context& context) {
   const Shape& shape = kernel.output().shape;
+  const ProductTypes types = product_types(kernel);
   const TinyProducts all{{kernel.inputs[0], operands.inputs[0]},
                          {kernel.inputs[1], operands.inputs[1]},
-                         operands.output(),
                          shape[1],
                          kernel.inputs[0].shape[2]};
-  const auto multiply = (kernel.output().dtype == DType::f64 ? tiny_functions<double>
-                                                             : tiny_functions<float>)[shape[2] - 1];
+  const auto multiply = (types.operand == DType::f64    ? tiny_functions<double>
+                         : types.operand == DType::bf16 ? tiny_functions<Bf16Bits>
+                                                        : tiny_functions<float>)[shape[2] - 1];
+  const BlockCopy round =
+      is_narrow(types.result) ? block_copy(types.accumulator, types.result) : nullptr;
+  const auto run = [=, output = operands.output(), each = shape[1] * shape[2],
+                    bytes = size_of(types.result)](std::int64_t begin, std::int64_t end, int) {
+    if (round == nullptr) return multiply(all, begin, end, output + begin * each * bytes);
+    std::array<float, 8 * most_tiny_multiplications> room;
+    const Plane sums{reinterpret_cast<Address>(room.data())};
+    for (std::int64_t count = 0; begin < end; begin += count) {
+      count = std::min(std::ssize(room) / each, end - begin);
+      multiply(all, begin, begin + count, sums.data);
+      round({1, count * each}, {output + begin * each * bytes}, sums);
+    }
+  };
   const int threads = useful_threads(static_cast<double>(element_count(shape) * all.depth),
                                      context.options.threads);
-  return make_launch({.implementation = "scalar matmul"}, [=, count = shape[0]] {
-    parallel_ranges(threads, count,
-                    [&](std::int64_t begin, std::int64_t end, int) { multiply(all, begin, end); });
-  });
+  return make_launch({.implementation = "scalar matmul"},
+                     [=, count = shape[0]] { parallel_ranges(threads, count, run); });
 }
 
 }  // namespace
@@ -73,7 +100,7 @@ std::unique_ptr<Launch> prepare_tiny_matmul(const Kernel& kernel, const Operands
   const Shape& shape = kernel.output().shape;
   const bool is_tiny = shape[2] <= most_tiny_columns &&
                        shape[1] * shape[2] * kernel.inputs[0].shape[2] <= most_tiny_multiplications;
-  if (!is_tiny || shape[0] < 16 || is_narrow(kernel.inputs[0].dtype)) return nullptr;
+  if (!is_tiny || shape[0] < 16 || kernel.inputs[0].dtype == DType::f16) return nullptr;
   return prepare_then_epilogue(prepare_bare_tiny_matmul, kernel, operands, context);
 }
 

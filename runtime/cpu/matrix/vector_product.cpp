@@ -31,8 +31,12 @@ bool has_short_rows(const Kernel& kernel) {
   if (turns && !is_vector_product(kernel) &&
       std::get<MatmulKernel>(kernel.operation).frozen_weights)
     return false;
+  // Three columns fill a good part of a short vector, so then only a tall matrix repays turning.
+  const bool suits_tiles =
+      !turns && kernel.output().shape[2] > 2 && product_functions(DType::f32).lanes < 16;
   return matrix.strides[turns ? 1 : 2] == 1 && kernel.inputs[0].shape[2] <= 12 &&
-         matrix.shape[turns ? 2 : 1] >= 32 && kernel.output().shape[turns ? 1 : 2] <= 4;
+         matrix.shape[turns ? 2 : 1] >= (suits_tiles ? 256 : 32) &&
+         kernel.output().shape[turns ? 1 : 2] <= 4;
 }
 
 class VectorProductWork {
@@ -185,14 +189,21 @@ bool has_few_rows(const Kernel& kernel) {
   const std::int64_t rows = kernel.output().shape[1];
   const std::int64_t bytes = matrix.shape[1] * matrix.shape[2] * size_of(matrix.dtype);
   if (rows <= 4) return matrix.shape[2] >= 16 && bytes > 32 << 10;
-  return rows <= most_vectors && matrix.shape[2] >= 256 && bytes > cache_sizes().core_bytes;
+  // Without AVX-512, oneDNN is quicker on more rows while the matrix stays in the cache.
+  const bool suits_library = product_functions(DType::f32).lanes < 16 &&
+                             matrix.dtype == DType::f32 && rows > 7 && matrix.shape[1] >= 64 &&
+                             matrix.strides[1] % 1024 != 0 &&
+                             bytes <= cache_sizes().last_level_bytes;
+  return !suits_library && rows <= most_vectors && matrix.shape[2] >= 256 &&
+         bytes > cache_sizes().core_bytes;
 }
 
 /// Vectors across so few columns would be mostly empty, so they run along the left matrix instead.
 bool has_few_columns(const Kernel& kernel) {
   const TensorRef& matrix = kernel.inputs[0];
   const bool has_long_rows = matrix.strides[2] == 1 && matrix.shape[2] >= 64;
-  const bool has_long_columns = matrix.strides[1] == 1 && matrix.shape[1] >= 16;
+  const bool has_long_columns =
+      matrix.strides[1] == 1 && matrix.shape[1] >= 16 && matrix.shape[2] > 1;
   // Each sum along a row ends by adding up its lanes, which more columns repay only on a long row.
   const std::int64_t lanes = product_functions(product_types(kernel).accumulator).lanes;
   const std::int64_t along_rows =

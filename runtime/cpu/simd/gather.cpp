@@ -91,80 +91,126 @@ void find_windows(Places& places) {
 
 void find_no_windows(Places& /*places*/) {}
 
-template <std::int64_t bytes>
-void gather_one_by_one(const Places& places, const std::byte* source, const std::byte* outside,
-                       std::byte* destination) {
+template <class Bits>
+HWY_INLINE const Bits* row_at(const std::byte* source, std::int64_t origin) {
+  return reinterpret_cast<const Bits*>(source) + std::max<std::int64_t>(origin, 0);
+}
+
+template <class Bits>
+void gather_one_by_one(const Places& places, std::span<const std::int64_t> origins,
+                       const std::byte* source, const std::byte* outside,
+                       const Plane& destination) {
   const std::int64_t count = places.count;
+  const auto* const filler = reinterpret_cast<const Bits*>(outside);
+  for (std::int64_t row = 0; row < std::ssize(origins); ++row) {
+    const Bits* const from = row_at<Bits>(source, origins[row]);
+    Bits* const to = row_of<Bits>(destination, row);
 #pragma GCC unroll 4
-  for (std::int64_t at = 0; at < count; ++at) {
-    const std::int64_t offset = places.offsets[at];
-    std::memcpy(destination + at * bytes, offset < 0 ? outside : source + offset * bytes, bytes);
+    for (std::int64_t at = 0; at < count; ++at) {
+      const std::int64_t offset = places.offsets[at];
+      std::memcpy(to + at, offset < 0 ? filler : from + offset, sizeof(Bits));
+    }
   }
 }
 
-/// Elements of up to 32 bits pass through the lanes of the offsets.
-template <class Bits>
-void gather_by_vectors(const Places& places, const std::byte* source, const std::byte* outside,
-                       std::byte* destination) {
+/// Narrow elements pass through the lanes of the offsets, unless one shuffle of bytes covers them.
+template <class D>
+HWY_INLINE auto pick_lanes(D stored, const hn::TFromD<D>* window, Offsets lane) {
+  const Tag<std::int32_t> d;
+  const auto bits = hn::LoadU(stored, window);
+  if constexpr (sizeof(*window) == sizeof(std::int32_t)) {
+    return hn::TableLookupLanes(bits, hn::IndicesFromVec(d, lane));
+  } else if constexpr (sizeof(*window) == 2 && offset_lanes == 8) {
+    const auto bytes =
+        hn::DemoteTo(stored, lane) * hn::Set(stored, 0x0202) + hn::Set(stored, 0x0100);
+    return hn::TableLookupBytes(bits, bytes);
+  } else {
+    return hn::TableLookupLanes(hn::PromoteTo(d, bits), hn::IndicesFromVec(d, lane));
+  }
+}
+
+/// The mask is one of offsets, whose lanes may be wider.
+template <class V>
+HWY_INLINE V choose_lanes(hn::Mask<Tag<std::int32_t>> mask, V yes, V no) {
+  if constexpr (std::is_same_v<V, Offsets>) {
+    return hn::IfThenElse(mask, yes, no);
+  } else {
+    const hn::DFromV<V> d;
+    const auto narrow =
+        hn::DemoteTo(hn::RebindToSigned<decltype(d)>(), hn::VecFromMask(Tag<std::int32_t>(), mask));
+    return hn::IfThenElse(hn::MaskFromVec(hn::BitCast(d, narrow)), yes, no);
+  }
+}
+
+/// The `rows` share the work of reading the places.
+template <class Bits, int rows, bool has_two_windows>
+HWY_INLINE void gather_from_windows(const Places& places, const std::int64_t* origins,
+                                    const std::byte* source, Bits filler, Plane destination) {
   const Tag<std::int32_t> d;
   const hn::Rebind<Bits, Tag<std::int32_t>> stored;
-  constexpr bool fills_lanes = sizeof(Bits) == sizeof(std::int32_t);
-  const auto* const all = reinterpret_cast<const Bits*>(source);
-  Bits outside_bits = 0;
-  std::memcpy(&outside_bits, outside, sizeof outside_bits);
-  const Offsets filler = all_offsets(outside_bits);
-  const auto pick = [&](std::int32_t window, Offsets within) BENCHC_SIMD_LAMBDA {
-    const auto bits = hn::LoadU(stored, all + window);
-    if constexpr (fills_lanes) {
-      return hn::TableLookupLanes(bits, hn::IndicesFromVec(d, within));
-    } else {
-      return hn::TableLookupLanes(hn::PromoteTo(d, bits), hn::IndicesFromVec(d, within));
+  const Bits* from[rows];
+#pragma GCC unroll 4
+  for (int row = 0; row < rows; ++row) from[row] = row_at<Bits>(source, origins[row]);
+  const std::int64_t count = places.count;
+  for (std::int64_t at = 0; at < count; at += offset_lanes) {
+    const auto [first, second] = places.windows[at];
+    const Offsets within = hn::Load(d, &places.within[at]);
+    const Offsets lane = has_two_windows ? hn::And(within, all_offsets(offset_lanes - 1)) : within;
+    const auto is_first = within == lane;
+    const auto is_outside = within < hn::Zero(d);
+#pragma GCC unroll 4
+    for (int row = 0; row < rows; ++row) {
+      auto picked = pick_lanes(stored, from[row] + first, lane);
+      if constexpr (has_two_windows) {
+        picked = choose_lanes(is_first, picked, pick_lanes(stored, from[row] + second, lane));
+        picked = choose_lanes(is_outside, hn::Set(hn::DFromV<decltype(picked)>(), filler), picked);
+      }
+      Bits* const to = row_of<Bits>(destination, row) + std::min(at, count - offset_lanes);
+      if constexpr (sizeof(hn::TFromV<decltype(picked)>) == sizeof(Bits)) {
+        hn::StoreU(hn::BitCast(stored, picked), stored, to);
+      } else {
+        hn::StoreU(hn::DemoteTo(stored, picked), stored, to);
+      }
     }
-  };
-  const auto store_at = [&](std::int64_t at, Offsets picked) BENCHC_SIMD_LAMBDA {
-    if constexpr (fills_lanes) {
-      hn::StoreU(picked, stored, elements<Bits>(destination) + at);
-    } else {
-      hn::StoreU(hn::DemoteTo(stored, picked), stored, elements<Bits>(destination) + at);
-    }
-  };
-  const auto store_all = [&](const auto& vector_at) BENCHC_SIMD_LAMBDA {
-    const std::int64_t last = places.count - offset_lanes;
-    std::int64_t at = 0;
-    for (; at < last; at += offset_lanes) store_at(at, vector_at(at));
-    store_at(last, vector_at(at));
-  };
-  if (places.spread == Places::Spread::one_window) {
-    return store_all([&](std::int64_t at) BENCHC_SIMD_LAMBDA {
-      return pick(places.windows[at][0], hn::Load(d, &places.within[at]));
-    });
   }
-  if (places.spread == Places::Spread::two_windows) {
-    return store_all([&](std::int64_t at) BENCHC_SIMD_LAMBDA {
-      const Offsets within = hn::Load(d, &places.within[at]);
-      const Offsets lane = hn::And(within, all_offsets(offset_lanes - 1));
-      const Offsets picked = hn::IfThenElse(within == lane, pick(places.windows[at][0], lane),
-                                            pick(places.windows[at][1], lane));
-      return hn::IfThenElse(within < hn::Zero(d), filler, picked);
-    });
-  }
+}
+
+template <class Bits>
+void gather_by_vectors(const Places& places, std::span<const std::int64_t> origins,
+                       const std::byte* source, const std::byte* outside,
+                       const Plane& destination) {
   // Most cores take longer over a gather instruction than over its loads.
-  gather_one_by_one<sizeof(Bits)>(places, source, outside, destination);
+  if (places.spread == Places::Spread::anywhere)
+    return gather_one_by_one<Bits>(places, origins, source, outside, destination);
+  Bits filler = 0;
+  std::memcpy(&filler, outside, sizeof filler);
+  std::int64_t top = 0;
+  const auto take_rows = [&](auto rows) BENCHC_SIMD_LAMBDA {
+    for (; top + rows <= std::ssize(origins); top += rows) {
+      const Plane to = destination.from(top, 0, sizeof(Bits));
+      if (places.spread == Places::Spread::one_window) {
+        gather_from_windows<Bits, rows, false>(places, &origins[top], source, filler, to);
+      } else {
+        gather_from_windows<Bits, rows, true>(places, &origins[top], source, filler, to);
+      }
+    }
+  };
+  take_rows(std::integral_constant<int, 4>());
+  take_rows(std::integral_constant<int, 1>());
 }
 
 template <class Bits>
 void gather_rows(Extent extent, const std::int64_t* origins, const std::byte* source,
                  const Plane& destination) {
-  copy_rows<Bits>(extent, destination, [&](std::int64_t row) {
-    return reinterpret_cast<const Bits*>(source) + std::max<std::int64_t>(origins[row], 0);
-  });
+  copy_rows<Bits>(extent, destination,
+                  [&](std::int64_t row) { return row_at<Bits>(source, origins[row]); });
 }
 
 template <class Bits>
 GatherFunctions gather_functions_of(DType arithmetic) {
   const auto add = arithmetic == DType::f64 ? add_subscript<double> : add_subscript<float>;
   if constexpr (sizeof(Bits) == 8) {
-    return {start_places, add, find_no_windows, gather_one_by_one<8>, gather_rows<Bits>};
+    return {start_places, add, find_no_windows, gather_one_by_one<Bits>, gather_rows<Bits>};
   } else {
     return {start_places, add, find_windows, gather_by_vectors<Bits>, gather_rows<Bits>};
   }

@@ -4,6 +4,7 @@
 
 #include <array>
 #include <cstdint>
+#include <span>
 
 #include "runtime/cpu/simd/block.h"
 
@@ -45,9 +46,11 @@ struct GatherFunctions {
   void (*add)(const SubscriptRun& subscript, Places& places) = nullptr;
   /// Looks for windows, which pays if several rows use the places.
   void (*find_windows)(Places& places) = nullptr;
-  /// Copies the elements as they are, and `outside` for those out of range.
-  void (*gather)(const Places& places, const std::byte* source, const std::byte* outside,
-                 std::byte* destination) = nullptr;
+  /// Copies the elements of a row for each origin as they are, and `outside` for those out of
+  /// range. A negative origin counts as 0.
+  void (*gather)(const Places& places, std::span<const std::int64_t> origins,
+                 const std::byte* source, const std::byte* outside,
+                 const Plane& destination) = nullptr;
   /// Copies contiguous rows as they are, each from its origin. A negative one counts as 0.
   void (*gather_rows)(Extent extent, const std::int64_t* origins, const std::byte* source,
                       const Plane& destination) = nullptr;

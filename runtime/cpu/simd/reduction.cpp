@@ -123,10 +123,32 @@ HWY_INLINE void reduce_band(const Rows& first, std::int64_t top, std::int64_t co
   });
 }
 
+/// Rows of a few vectors are read in one go anyway, so each vector's result stays in registers.
+template <class Fold, Term term, class T, class Rows>
+HWY_INLINE void reduce_few_columns(Rows rows, Extent extent, T* results) {
+  HWY_ALIGN T spare[arity_of<term> * lanes<T>];
+  for_each_vector<T>(0, extent.columns, [&](auto at) BENCHC_SIMD_LAMBDA {
+    const auto add_row = [&](Vector<T> chain, std::int64_t row) BENCHC_SIMD_LAMBDA {
+      rows.move_to(row, spare);
+      return Fold::combine(chain, term_at<term>(rows, at));
+    };
+    Vector<T> even = splat<Vector<T>>(Fold::identity);
+    Vector<T> odd = even;
+    for (std::int64_t row = 1; row < extent.rows; row += 2) {
+      even = add_row(even, row - 1);
+      odd = add_row(odd, row);
+    }
+    if (extent.rows % 2 != 0) even = add_row(even, extent.rows - 1);
+    at.write(Fold::combine(even, odd), results);
+  });
+}
+
 template <class Fold, Term term, class T, class Stored = T>
 void reduce_each_column(Extent extent, const Plane& output, const BlockOperands& operands) {
   T* const results = elements<T>(output.data);
   with_term_rows<T, Stored, arity_of<term>, 0>(operands, [&](const auto& rows) BENCHC_SIMD_LAMBDA {
+    if (extent.columns <= 4 * lanes<T> && extent.rows <= 32)
+      return reduce_few_columns<Fold, term>(rows, extent, results);
     std::int64_t top = 0;
     for (; top + 8 <= extent.rows; top += 8) {
       reduce_band<Fold, term, T, 8>(rows, top, extent.columns, results);

@@ -235,7 +235,7 @@ HWY_INLINE void copy_few(const Stored* source, std::int64_t count, Stored* desti
 #endif
 }
 
-/// Reads only the first `count` lanes, fewer than all, and makes the others zero.
+/// Reads only the first `count` lanes, at least one and fewer than all, and makes the others zero.
 template <class D, class Stored>
 HWY_INLINE hn::Vec<D> load_first(D d, const Stored* source, std::int64_t count) {
   if constexpr (has_masked_access<D, Stored>) {
@@ -246,6 +246,19 @@ HWY_INLINE hn::Vec<D> load_first(D d, const Stored* source, std::int64_t count) 
     hn::StoreU(
         hn::MaskedLoad(hn::FirstN(d16, count), d16, reinterpret_cast<const std::uint16_t*>(source)),
         d16, reinterpret_cast<std::uint16_t*>(padded));
+    return load(d, padded);
+  } else if constexpr (HWY_TARGET == HWY_AVX2 && sizeof(Stored) == 2 && hn::MaxLanes(D()) == 8) {
+    // AVX2 masks only pairs of them. A load of pieces that were just stored would have to wait.
+    const hn::Rebind<std::int16_t, D> d16;
+    const hn::Repartition<std::int32_t, decltype(d16)> pairs;
+    std::int16_t last = 0;
+    std::memcpy(&last, source + count - 1, sizeof last);
+    const auto whole = hn::MaskedLoad(hn::FirstN(pairs, count / 2), pairs,
+                                      reinterpret_cast<const std::int32_t*>(source));
+    const auto is_last = hn::Iota(d16, 1) == hn::Set(d16, static_cast<std::int16_t>(count));
+    Stored padded[hn::MaxLanes(D())];
+    hn::StoreU(hn::IfThenElse(is_last, hn::Set(d16, last), hn::BitCast(d16, whole)), d16,
+               reinterpret_cast<std::int16_t*>(padded));
     return load(d, padded);
   } else {
     Stored padded[hn::MaxLanes(D())]{};

@@ -20,6 +20,10 @@ constexpr int rows_at_once = 8;
 constexpr int tile_rows = 4;
 constexpr int tile_vectors = HWY_TARGET == HWY_AVX3 ? 4 : 2;
 
+/// Fetching a page ahead helps Zen 4. It costs Zen 3 a tenth of its speed from memory, and half
+/// from the last cache.
+constexpr bool gains_from_fetching = HWY_TARGET == HWY_AVX3;
+
 /// Its rows are `spacing` apart. It `fetches` what lies a page after each of them.
 template <class Stored, int rows, int vectors, bool fetches = false>
 HWY_NOINLINE void dot_tile(const VectorProduct& product, std::int64_t top, std::int64_t vector,
@@ -71,8 +75,8 @@ void matrix_times_vectors(const VectorProduct& product) {
     // Each of the rows comes from its own part of the matrix, which is thus read in long runs.
     const std::int64_t spacing = product.extent.rows / rows_at_once;
     const bool is_far = product.extent.rows * product.extent.columns * sizeof(Stored) > 1 << 20;
-    const auto dot =
-        is_far ? dot_tile<Stored, rows_at_once, 1, true> : dot_tile<Stored, rows_at_once, 1>;
+    const auto dot = is_far ? dot_tile<Stored, rows_at_once, 1, gains_from_fetching>
+                            : dot_tile<Stored, rows_at_once, 1>;
     for (std::int64_t row = 0; row < spacing; ++row) dot(product, row, 0, spacing);
     top = spacing * rows_at_once;
   }

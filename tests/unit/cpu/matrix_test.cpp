@@ -299,6 +299,37 @@ TEST_P(Matrix, VectorProductTurnsAMatrixWithShortRows) {
   EXPECT_GE(taken, 30);
 }
 
+TEST_P(Matrix, TinyProductsInEveryDtypeButF16) {
+  for (int round = 0; round < 40 && !HasFailure(); ++round) {
+    SCOPED_TRACE(round);
+    const DType dtype = cpu_dtypes[round % 4];
+    EXPECT_EQ(check_matmul(prepare_tiny_matmul, dtype, {pick(16, 900), pick(1, 8), pick(1, 4)},
+                           pick(1, 4)),
+              dtype != DType::f16);
+  }
+}
+
+TEST_P(Matrix, OuterProduct) {
+  for (const DType dtype : cpu_dtypes) {
+    const Shape shape{pick(1, 3), pick(2, 40), pick(64, 200)};
+    const HostTensor left = randomized({dtype, {shape[0], shape[1], 1}, {100, 2, 1}});
+    const HostTensor right = randomized({dtype, {shape[0], 1, shape[2]}});
+    const HostTensor output(dtype, shape);
+    run(prepare_outer_product, MatmulKernel{}, {left, right}, output);
+    expect_close(output, 1, [&](const Index& at) {
+      Exact product;
+      product.add(left.at({at[0], at[1], 0}) * right.at({at[0], 0, at[2]}));
+      return product;
+    });
+  }
+}
+
+TEST_P(Matrix, ShallowProductsTakeVeryWideTasks) {
+  for (const DType dtype : cpu_dtypes)
+    EXPECT_TRUE(
+        check_matmul(prepare_simd_matmul, dtype, {1, pick(9, 120), pick(4000, 5000)}, pick(2, 16)));
+}
+
 TEST_P(Matrix, OneDnnMatmulClosesTheGapsOfSmallFactors) {
   for (int round = 0; round < 24 && !HasFailure(); ++round) {
     SCOPED_TRACE(round);

@@ -230,6 +230,18 @@ TEST_P(Rows, AFewTermsThatLieApartAreWrittenOut) {
   }
 }
 
+TEST_P(Rows, ResultsInAnotherOrderThanTheInputAreTurnedOnce) {
+  for (const DType dtype : cpu_dtypes) {
+    const Shape shape{pick(2, 3), pick(4, 40), pick(2, 20), pick(2, 20)};
+    LoopBuilder loop(shape, {false, true, false, false});
+    const HostTensor input =
+        randomized({dtype, shape, strides_in_order(shape, {0, 1, 3, 2})}, 0, 1);
+    const Slot mean = loop.mean(loop.load(input.ref));
+    EXPECT_EQ(check(loop, mean, mean, {input}, {dtype, {shape[0], 1, shape[2], shape[3]}}, 16),
+              simd_info("reduction in its input's order").implementation);
+  }
+}
+
 TEST_P(Rows, AFewInterleavedRowsShareTheirTiles) {
   for (std::int64_t rows = 2; rows <= 7; ++rows) {
     const Shape shape{pick(9000, 20'000), rows};
