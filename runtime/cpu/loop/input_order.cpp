@@ -1,5 +1,5 @@
-// Results that lie in another order than the input cut its rows into short runs, and every term of
-// the reduction pays for that. Here they are found in the input's order, and then turned once.
+// Results that lie in another order than the input cut its rows into short runs, and every term or
+// step pays for that. Here they are found in the input's order, and then turned once.
 
 #include <algorithm>
 
@@ -10,8 +10,15 @@
 namespace benchc::cpu {
 namespace {
 
-/// Vectors and tiles are well filled by any longer run.
-constexpr std::int64_t longest_short_run = 64;
+/// Whether the loop loses more on runs of this length than a second pass over its results costs.
+bool is_too_short(std::int64_t run, const Kernel& kernel) {
+  const LoopProgram& program = std::get<LoopKernel>(kernel.operation).program;
+  if (program.has(Instruction::Kind::reduce)) return run <= 64;
+  // Tiles run along the results. In 16 bits, the part of a vector that ends each run is slow.
+  const std::int64_t length = kernel.output().shape[order_of(kernel.output()).back()];
+  return program.has(Instruction::Kind::apply) && is_narrow(kernel.output().dtype) &&
+         std::max(run, length) < 32 && length % 8 != 0;
+}
 
 /// How many neighbouring rows a tile can take from `leader`, if the results have these strides.
 std::int64_t run_of_rows(const Kernel& kernel, const TensorRef& leader, const Strides& results) {
@@ -28,22 +35,25 @@ std::unique_ptr<Launch> prepare_in_input_order(const Kernel& kernel, const Opera
   const auto& loop = std::get<LoopKernel>(kernel.operation);
   const TensorRef& output = kernel.output();
   if (kernel.outputs.size() > 1 || output.shape != loop.kept_shape() || kernel.inputs.empty() ||
-      loop.program.has(Instruction::Kind::lookup))
+      output.shape.empty() || loop.program.has(Instruction::Kind::lookup))
     return nullptr;
   const TensorRef& leader = *std::ranges::max_element(kernel.inputs, {}, distinct_elements);
   TensorRef results = output;
   results.strides = strides_in_order(output.shape, order_of(leader));
   const std::int64_t run = run_of_rows(kernel, leader, output.strides);
-  if (run == 0 || run > longest_short_run || run_of_rows(kernel, leader, results.strides) < 2 * run)
+  if (run == 0 || !is_too_short(run, kernel) ||
+      run_of_rows(kernel, leader, results.strides) < 2 * run)
     return nullptr;
 
   Allocation memory = context.scratch.reserve(extent(results) * size_of(results.dtype));
-  auto reduce = prepare_loop({loop, kernel.inputs, {results}}, {operands.inputs, {memory.get()}},
-                             context.inner());
+  auto compute = prepare_loop({loop, kernel.inputs, {results}}, {operands.inputs, {memory.get()}},
+                              context.inner());
   auto turn = prepare_loop(copy_kernel(results, output), {{memory.get()}, operands.outputs},
                            context.inner());
-  return make_sequence(simd_info("reduction in its input's order"), std::move(memory),
-                       std::move(reduce), std::move(turn));
+  const char* const name =
+      loop.program.has(Instruction::Kind::reduce) ? "reduction" : "elementwise";
+  return make_sequence(simd_info(std::string(name) + " in its input's order"), std::move(memory),
+                       std::move(compute), std::move(turn));
 }
 
 }  // namespace benchc::cpu

@@ -136,6 +136,18 @@ TEST_P(Bf16, LoopsMixTheFormsWithAnyStridesInPlaceAndPastTheCaches) {
   }
 }
 
+TEST_P(Bf16, SmallTransposedPlanesAreTurnedAfterTheWork) {
+  const Shape shape{pick(2, 30), pick(9, 15), pick(17, 23)};
+  const HostTensor x = randomized({DType::bf16, shape, {shape[1] * shape[2], 1, shape[1]}});
+  const HostTensor output(DType::bf16, shape);
+  LoopBuilder loop(shape);
+  const Slot value = loop.apply("relu", loop.load(x.ref));
+  const Kernel kernel = std::move(loop).finish(value, output.ref);
+  EXPECT_EQ(run_loop(kernel, {x, output}),
+            simd_info("elementwise in its input's order").implementation);
+  expect_rounded(output, interpret_loop(kernel, {x})[0]);
+}
+
 BENCHC_CPU_SUITE(Bf16);
 
 }  // namespace
