@@ -34,8 +34,11 @@ std::size_t row_loop(const LoopNest& nest) {
   // So few columns are turned quickly only if no other loop lies between the rows.
   const bool is_torn = nest.sizes.back() < 4 && rows + 2 < nest.sizes.size();
   if (is_torn && nest.sizes[nest.sizes.size() - 2] >= 16) return nest.sizes.size() - 2;
-  const bool is_tiny =
-      nest.sizes[rows] * nest.sizes.back() < (transposed_loop(nest) ? 1 : 4) * fewest_tile_elements;
+  const std::int64_t elements = nest.sizes[rows] * nest.sizes.back();
+  const bool turns = transposed_loop(nest).has_value();
+  // Squares of four turn a small tile sooner than any larger one is copied element by element.
+  if (turns && elements >= 49 && std::min(nest.sizes[rows], nest.sizes.back()) >= 4) return rows;
+  const bool is_tiny = elements < (turns ? 1 : 4) * fewest_tile_elements;
   return is_tiny && nest.sizes[longest] >= 4 * nest.sizes[rows] ? longest : rows;
 }
 

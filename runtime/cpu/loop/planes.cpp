@@ -57,6 +57,8 @@ class PlaneSplitter {
         if (variation.between && variation.within) return false;
         // Whole rows are copied quickly as a block, if they fill a vector and no table picks them.
         const bool is_in_blocks = !subscript.value && loop_.shape[along_] >= 8;
+        // Long rows leave little to gain, unless a table would be searched for each plane.
+        if (!subscript.value && loop_.shape[along_] > (is_narrow(input.dtype) ? 32 : 48)) continue;
         const bool is_plain = !subscript.value && subscript.offset == 0;
         const bool moves_along =
             subscript.value ? reads_along(*subscript.value) : subscript.steps[along_] != 0;

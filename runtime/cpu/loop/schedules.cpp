@@ -6,7 +6,8 @@ std::unique_ptr<Launch> prepare_loop(const Kernel& kernel, const Operands& opera
                                      const Context& context) {
   const std::vector<Prepare*> schedules =
       std::get<LoopKernel>(kernel.operation).program.has(Instruction::Kind::reduce)
-          ? std::vector{prepare_pooling, prepare_in_input_order, prepare_unrolled,
+          ? std::vector{prepare_pooling,          prepare_in_input_order,
+                        prepare_unrolled,         prepare_on_regrouped_input,
                         prepare_statistics_first, prepare_rows}
           : std::vector{prepare_by_planes, prepare_in_input_order, prepare_elementwise};
   std::unique_ptr<Launch> launch;

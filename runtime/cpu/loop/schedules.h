@@ -18,6 +18,8 @@ Prepare prepare_pooling;
 Prepare prepare_unrolled;
 /// Null unless the order of the results would cut the input into short runs.
 Prepare prepare_in_input_order;
+/// Null unless the input has a short kept dimension inside a short reduced one.
+Prepare prepare_on_regrouped_input;
 /// Null unless what only the last pass reads would cut the rows into short pieces.
 Prepare prepare_statistics_first;
 

@@ -22,10 +22,6 @@ namespace {
 
 template <class Bits>
 constexpr int square_side = hn::MaxLanes(hn::CappedTag<Bits, 16>());
-/// Smaller squares take the blocks that are too narrow for those.
-template <class Bits>
-constexpr int small_square_side =
-    square_side<Bits> >= 8 ? square_side<Bits> / 2 : square_side<Bits>;
 
 /// It reads `kept.columns` whole vectors, and writes `kept.rows`.
 template <class Bits, int side = square_side<Bits>>
@@ -83,6 +79,19 @@ HWY_NOINLINE void copy_transposing(Extent extent, Plane destination, Plane sourc
   }
   for (std::int64_t column = 0; column < extent.columns; column += side) {
     for (std::int64_t row = 0; row < extent.rows; row += side) copy_square(row, column);
+  }
+}
+
+constexpr int smallest_side = 4;
+
+/// Takes a block that is too narrow for whole vectors, in the largest squares that fit it.
+template <class Bits, int side>
+HWY_INLINE void copy_in_small_squares(Extent extent, const Plane& destination,
+                                      const Plane& source) {
+  if constexpr (side >= smallest_side) {
+    if (std::min(extent.rows, extent.columns) >= side)
+      return copy_transposing<Bits, side>(extent, destination, source);
+    copy_in_small_squares<Bits, side / 2>(extent, destination, source);
   }
 }
 
@@ -224,8 +233,9 @@ HWY_NOINLINE void copy_bits(Extent extent, const Plane& destination, const Plane
     copy_from_short_runs<Bits>(extent, to, from);
   } else if (transposes && extent.rows >= side && to.row_stride == extent.columns) {
     copy_to_short_runs<Bits>(extent, to, from);
-  } else if (transposes && std::min(extent.rows, extent.columns) >= small_square_side<Bits>) {
-    copy_transposing<Bits, small_square_side<Bits>>(extent, to, from);
+  } else if (transposes && std::min(extent.rows, extent.columns) >= smallest_side &&
+             side > smallest_side) {
+    copy_in_small_squares<Bits, side / 2>(extent, to, from);
   } else if (to.column_stride == 1 && from.column_stride == 2 && extent.columns > 1) {
     copy_alternate<Bits>(extent, to, from);
   } else {

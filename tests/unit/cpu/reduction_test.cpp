@@ -242,6 +242,22 @@ TEST_P(Rows, ResultsInAnotherOrderThanTheInputAreTurnedOnce) {
   }
 }
 
+TEST_P(Rows, SmallPlanesThatAreReducedAlongTheirHeightAreRegrouped) {
+  for (int round = 0; round < 16 && !HasFailure(); ++round) {
+    SCOPED_TRACE(round);
+    const Shape shape{pick(1, 3), pick(20, 150), pick(4, 20), pick(2, 15)};
+    LoopBuilder loop(shape, {false, false, true, false});
+    const HostTensor input = randomized({cpu_dtypes[round % 4], shape}, 0.5, 1);
+    const Slot x = loop.load(input.ref);
+    const Slot sum = loop.reduce(Reduction::sum, x);
+    const bool keeps_points = coin();
+    const Slot value = keeps_points ? loop.apply("div", x, sum) : sum;
+    const Shape result{shape[0], shape[1], keeps_points ? shape[2] : 1, shape[3]};
+    EXPECT_EQ(check(loop, value, value, {input}, {input.ref.dtype, result}, 16),
+              simd_info("reduction of a regrouped input").implementation);
+  }
+}
+
 TEST_P(Rows, AFewInterleavedRowsShareTheirTiles) {
   for (std::int64_t rows = 2; rows <= 7; ++rows) {
     const Shape shape{pick(9000, 20'000), rows};
