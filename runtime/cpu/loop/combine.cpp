@@ -77,9 +77,9 @@ struct Combiner {
   }
 
   void combine_maximum(Operation& largest) const {
-    if (!can_absorb(largest, 0, neg)) return;
-    largest.term = Term::negative;
-    absorb(largest, 0);
+    if (can_absorb(largest, 0, neg)) largest.term = Term::negative;
+    if (can_absorb(largest, 0, Compound::matches_mul)) largest.term = Term::matches_mul;
+    if (largest.term != Term::plain) absorb(largest, 0);
   }
 
   /// `maximum(x == y, x != x)` finds the elements that equal an extreme, which may be NaN.

@@ -9,7 +9,8 @@ std::unique_ptr<Launch> prepare_loop(const Kernel& kernel, const Operands& opera
           ? std::vector{prepare_pooling,          prepare_in_input_order,
                         prepare_unrolled,         prepare_on_regrouped_input,
                         prepare_statistics_first, prepare_rows}
-          : std::vector{prepare_by_planes, prepare_in_input_order, prepare_elementwise};
+          : std::vector{prepare_padding, prepare_by_planes, prepare_in_input_order,
+                        prepare_elementwise};
   std::unique_ptr<Launch> launch;
   for (auto schedule = schedules.begin(); !launch; ++schedule)
     launch = (*schedule)(kernel, operands, context);

@@ -8,6 +8,8 @@ namespace benchc::cpu {
 
 /// It takes a loop that does not reduce.
 Prepare prepare_elementwise;
+/// Null unless such a loop only pads short rows with a constant.
+Prepare prepare_padding;
 /// Null unless such a loop looks up the same places in many small planes.
 Prepare prepare_by_planes;
 /// It takes any loop that reduces.

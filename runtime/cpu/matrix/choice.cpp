@@ -25,7 +25,7 @@ bool suits_general_matmul(const Kernel& kernel) {
     return false;
   // Rows that are whole pages apart all fall into the same cache sets.
   const bool collides = matrix.strides[1] * size_of(matrix.dtype) % 4096 == 0;
-  return (columns <= 96 && rows <= 256) || (rows <= 96 && !collides);
+  return std::max(rows, columns) <= 256 || (rows <= 96 && !collides);
 }
 
 /// With AVX-512 the library generates code for the shape, which wins where a general tile is mostly

@@ -284,6 +284,13 @@ void convert_block(Extent extent, const Plane& destination, const Plane& source)
     convert_rows<From, To>(joined_rows(extent, destination, source), destination, source);
     return;
   }
+  if (source.column_stride == 0 && (source.row_stride == 0 || extent.rows == 1)) {
+    To value;
+    const Plane repeated{reinterpret_cast<std::byte*>(&value), 0, 0};
+    convert_rows<From, To>({1, 1}, repeated, source);
+    copy_bits<BitsOf<To>>(extent, destination, repeated);
+    return;
+  }
   constexpr std::int64_t capacity = 2048;
   const std::int64_t rows = std::clamp<std::int64_t>(extent.rows, 1, 32);
   const Extent most{rows, capacity / rows / 64 * 64};

@@ -9,6 +9,7 @@
 #define HWY_TARGET_INCLUDE "runtime/cpu/simd/reduction.cpp"
 #include <hwy/foreach_target.h>
 
+#include "runtime/cpu/simd/common_formulas-inl.h"
 #include "runtime/cpu/simd/fold-inl.h"
 #include "runtime/cpu/simd/operands-inl.h"
 
@@ -17,13 +18,16 @@ namespace benchc::cpu::HWY_NAMESPACE {
 namespace {
 
 template <Term term>
-constexpr int arity_of = term == Term::product || term == Term::centre_square ? 2 : 1;
+constexpr int arity_of = term == Term::matches_mul                              ? 3
+                         : term == Term::product || term == Term::centre_square ? 2
+                                                                                : 1;
 
 template <Term term, class Rows, class At>
 HWY_INLINE auto term_at(const Rows& rows, At at) {
   const auto x = rows.template read<0>(at);
   const auto y = rows.template read<1>(at);
   if constexpr (term == Term::negative) return hn::Neg(x);
+  if constexpr (term == Term::matches_mul) return rows.template apply<matches_mul_formula>(at);
   if constexpr (term == Term::square) return x * x;
   if constexpr (term == Term::product) return x * y;
   if constexpr (term == Term::centre_square) return (x - y) * (x - y);
@@ -63,7 +67,11 @@ HWY_INLINE void with_term_rows(const BlockOperands& operands, const Body& body) 
 }
 
 template <Term term>
-constexpr unsigned repeated_along_rows = term == Term::centre_square ? 0b10 : 0;
+constexpr unsigned repeated_along_rows =
+    term == Term::centre_square || term == Term::matches_mul ? 0b10 : 0;
+/// The factor of a match is usually the number of its row.
+template <Term term>
+constexpr unsigned repeated_across_rows = term == Term::matches_mul ? 0b100 : 0;
 
 template <class Fold, Term term, class T, bool prefetches, class Stored = T>
 void reduce_each_row(Extent extent, const Plane& output, const BlockOperands& operands) {
@@ -146,19 +154,20 @@ HWY_INLINE void reduce_few_columns(Rows rows, Extent extent, T* results) {
 template <class Fold, Term term, class T, class Stored = T>
 void reduce_each_column(Extent extent, const Plane& output, const BlockOperands& operands) {
   T* const results = elements<T>(output.data);
-  with_term_rows<T, Stored, arity_of<term>, 0>(operands, [&](const auto& rows) BENCHC_SIMD_LAMBDA {
-    if (extent.columns <= 4 * lanes<T> && extent.rows <= 32)
-      return reduce_few_columns<Fold, term>(rows, extent, results);
-    std::int64_t top = 0;
-    for (; top + 8 <= extent.rows; top += 8) {
-      reduce_band<Fold, term, T, 8>(rows, top, extent.columns, results);
-    }
-    for (; top + 3 <= extent.rows; top += 3) {
-      reduce_band<Fold, term, T, 3>(rows, top, extent.columns, results);
-    }
-    for (; top < extent.rows; ++top)
-      reduce_band<Fold, term, T, 1>(rows, top, extent.columns, results);
-  });
+  with_term_rows<T, Stored, arity_of<term>, repeated_across_rows<term>>(
+      operands, [&](const auto& rows) BENCHC_SIMD_LAMBDA {
+        if (extent.columns <= 4 * lanes<T> && extent.rows <= 32)
+          return reduce_few_columns<Fold, term>(rows, extent, results);
+        std::int64_t top = 0;
+        for (; top + 8 <= extent.rows; top += 8) {
+          reduce_band<Fold, term, T, 8>(rows, top, extent.columns, results);
+        }
+        for (; top + 3 <= extent.rows; top += 3) {
+          reduce_band<Fold, term, T, 3>(rows, top, extent.columns, results);
+        }
+        for (; top < extent.rows; ++top)
+          reduce_band<Fold, term, T, 1>(rows, top, extent.columns, results);
+      });
 }
 
 template <class Fold, Term term, class T>
@@ -181,7 +190,7 @@ ReductionFunctions bf16_reductions_of([[maybe_unused]] unsigned repeated) {
 }  // namespace
 
 ReductionFunctions select_bf16_reductions(Reduction reduction, Term term, unsigned repeated) {
-  if (term == Term::negative || term == Term::product) return {};
+  if (term == Term::negative || term == Term::matches_mul || term == Term::product) return {};
   if (reduction == Reduction::max) return bf16_reductions_of<MaxFold, Term::plain>(repeated);
   if (term == Term::square) return bf16_reductions_of<SumFold, Term::square>(repeated);
   if (term == Term::plain) return bf16_reductions_of<SumFold, Term::plain>(repeated);
@@ -191,6 +200,7 @@ ReductionFunctions select_bf16_reductions(Reduction reduction, Term term, unsign
 ReductionFunctions select_reductions(Reduction reduction, Term term, DType arithmetic) {
   return visit_arithmetic(arithmetic, [&]<class T>(T) {
     if (term == Term::negative) return reductions_of<MaxFold, Term::negative, T>;
+    if (term == Term::matches_mul) return reductions_of<MaxFold, Term::matches_mul, T>;
     if (reduction == Reduction::max) return reductions_of<MaxFold, Term::plain, T>;
     if (term == Term::square) return reductions_of<SumFold, Term::square, T>;
     if (term == Term::product) return reductions_of<SumFold, Term::product, T>;

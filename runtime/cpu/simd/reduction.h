@@ -12,7 +12,8 @@ namespace benchc::cpu {
 /// What a reduction makes of its operands before it folds them.
 enum class Term : std::uint8_t {
   plain,          ///< x
-  negative,       ///< -x, only in a maximum; the rest are only in a sum
+  negative,       ///< -x, only in a maximum
+  matches_mul,    ///< The compound of that name, only in a maximum. The rest are only in a sum.
   square,         ///< x * x
   product,        ///< x * y
   centre_square,  ///< (x - y) * (x - y)

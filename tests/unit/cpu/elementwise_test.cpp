@@ -144,6 +144,26 @@ TEST_P(Elementwise, CopiesRowsOfEveryLengthThatRepeatAreContiguousOrSkipEveryOth
   }
 }
 
+TEST_P(Elementwise, PadsShortRowsByFillingAndCopying) {
+  for (int round = 0; round < 40 && !HasFailure(); ++round) {
+    SCOPED_TRACE(round);
+    const Shape inner{pick(1, 9), pick(1, 20), pick(8, 24)};
+    const Shape shape{inner[0], inner[1] + pick(0, 4), inner[2] + pick(1, 4)};
+    const HostTensor x = randomized({any_dtype(), inner, any_strides(inner)}, -9, 9);
+    const HostTensor output(x.ref.dtype, shape);
+    std::vector<Subscript> subscripts;
+    for (std::size_t dim = 0; dim < shape.size(); ++dim) {
+      subscripts.push_back({-pick(0, shape[dim] - inner[dim]), Strides(shape.size())});
+      subscripts.back().steps[dim] = 1;
+    }
+    LoopBuilder loop(shape);
+    const Slot value = loop.lookup(x.ref, subscripts, 1);
+    const Kernel kernel = std::move(loop).finish(value, output.ref);
+    EXPECT_EQ(run_loop(kernel, {x, output}), simd_info("fill, then copy").implementation);
+    expect_rounded(output, interpret_loop(kernel, {x})[0]);
+  }
+}
+
 TEST_P(Elementwise, TilesOfAnOuterLoopCoverEveryElementOnce) {
   for (int round = 0; round < 20 && !HasFailure(); ++round) {
     SCOPED_TRACE(round);

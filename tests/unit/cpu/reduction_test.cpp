@@ -121,6 +121,31 @@ TEST_P(Rows, FindsTheElementsThatEqualAMaximumOrAreNan) {
   }
 }
 
+TEST_P(Rows, FindsTheLargestWeightOfAMaximumAsArgmaxDoes) {
+  for (int round = 0; round < 40 && !HasFailure(); ++round) {
+    SCOPED_TRACE(round);
+    const Shape shape{pick(2, 70), pick(2, 70)};
+    const bool along = coin();
+    const DType dtype = cpu_dtypes[round % 4];
+    const HostTensor input = filled({dtype, shape}, [&] {
+      return pick(0, 199) == 0 ? std::nan("") : static_cast<double>(pick(-9, 9));
+    });
+    const Shape of_rows{along ? 1 : shape[0], along ? shape[1] : 1};
+    const HostTensor weights = filled({DType::f32, coin() ? of_rows : shape},
+                                      [&] { return static_cast<double>(pick(1, 99)); });
+    LoopBuilder loop(shape, {!along, along});
+    const Slot x = loop.load(input.ref);
+    const Slot equals = loop.apply("eq", x, loop.reduce(Reduction::max, x));
+    const Slot matches = loop.apply("maximum", equals, loop.apply("ne", x, x));
+    const Slot value =
+        loop.reduce(Reduction::max, loop.apply("mul", matches, loop.load(weights.ref)));
+    const HostTensor output(DType::f32, {along ? shape[0] : 1, along ? 1 : shape[1]});
+    const Kernel kernel = std::move(loop).finish(value, output.ref);
+    run_loop(kernel, {input, weights, output});
+    expect_rounded(output, interpret_loop(kernel, {input, weights})[0]);
+  }
+}
+
 TEST_P(Rows, Softmax) {
   for (int round = 0; round < 48 && !HasFailure(); ++round) {
     SCOPED_TRACE(round);
