@@ -316,13 +316,26 @@ class TileCompiler {
     return result;
   }
 
-  /// Whether the operation sums rows of exponentials that the step before it has just computed.
+  /// Whether the value at `bound` is known to be at least the row's maximum of the value at
+  /// `terms`.
+  [[nodiscard]] bool is_at_least_maximum(std::uint32_t bound, std::uint32_t terms) const {
+    const Operation& largest = operations_[bound];
+    if (largest.formula == Formula(&elementwise_function("maximum")))
+      return is_at_least_maximum(largest.operands[0], terms);
+    return largest.is(Instruction::Kind::reduce) &&
+           largest.instruction->reduction == Reduction::max && largest.term == Term::plain &&
+           operations_[largest.operands[0]].instruction == operations_[terms].instruction;
+  }
+
+  /// Whether the operation sums rows of a softmax's exponentials, which the step before it has just
+  /// computed.
   [[nodiscard]] bool sums_last_exponentials(const Operation& reduction) const {
     const Operation& term = operations_[reduction.operands[0]];
     const Value& value = values_[reduction.operands[0]];
     return !form_.across_rows && reduction.instruction->reduction == Reduction::sum &&
            reduction.term == Term::plain && term.formula == Formula(Compound::centre_exp) &&
-           term.runs_with(reduction) && !value.repeats.any() &&
+           is_at_least_maximum(term.operands[1], term.operands[0]) && term.runs_with(reduction) &&
+           !value.repeats.any() &&
            program_.stages[reduction.stage].pass.back().output == value.plane;
   }
 

@@ -99,25 +99,33 @@ HWY_INLINE V times_power_of_two(V x, V whole) {
 #endif
 }
 
+/// Takes `whole` times the logarithm of 2 off `x`, in two parts so that nothing is lost.
+template <class V>
+HWY_INLINE V without_halvings(V x, V whole) {
+  constexpr double ln2_high = is_single<V> ? 0x1.62e4p-1 : 0x1.62e42feep-1;
+  constexpr double ln2_low = is_single<V> ? 0x1.7f7d1cp-20 : 0x1.a39ef35793c76p-33;
+  return hn::NegMulAdd(whole, splat<V>(ln2_low), hn::NegMulAdd(whole, splat<V>(ln2_high), x));
+}
+
 /// Returns the whole number of halvings that take `exp(x)` near 1, and leaves their rest in `x`.
 template <class V>
 HWY_INLINE V take_out_powers_of_two(V& x) {
-  constexpr double ln2_high = is_single<V> ? 0x1.62e4p-1 : 0x1.62e42feep-1;
-  constexpr double ln2_low = is_single<V> ? 0x1.7f7d1cp-20 : 0x1.a39ef35793c76p-33;
   const V offset = splat<V>(rounding_offset<V>);
   const V whole = hn::MulAdd(x, splat<V>(std::numbers::log2e), offset) - offset;
-  x = hn::NegMulAdd(whole, splat<V>(ln2_low), hn::NegMulAdd(whole, splat<V>(ln2_high), x));
+  x = without_halvings(x, whole);
   return whole;
 }
 
-/// It takes what `take_out_powers_of_two` leaves.
+/// Gives `scale * exp(r)` for what `take_out_powers_of_two` leaves. A constant scale costs nothing.
 template <class V>
-HWY_INLINE V small_exponential(V r) {
+HWY_INLINE V small_exponential(V r, double scale = 1) {
+  const auto scaled = [&](auto... terms)
+                          BENCHC_SIMD_LAMBDA { return polynomial(r, scale * terms...); };
   if constexpr (is_single<V>) {
-    return polynomial(r, 1, 0.999999707, 0.499991483, 0.166676376, 0.0418981014, 0.00829028407);
+    return scaled(1, 0.999999707, 0.499991483, 0.166676376, 0.0418981014, 0.00829028407);
   } else {
-    return polynomial(r, 1, 1, 1. / 2, 1. / 6, 1. / 24, 1. / 120, 1. / 720, 1. / 5040, 1. / 40320,
-                      1. / 362880, 1. / 3628800, 1. / 39916800, 1. / 479001600, 1. / 6227020800);
+    return scaled(1, 1, 1. / 2, 1. / 6, 1. / 24, 1. / 120, 1. / 720, 1. / 5040, 1. / 40320,
+                  1. / 362880, 1. / 3628800, 1. / 39916800, 1. / 479001600, 1. / 6227020800);
   }
 }
 
@@ -127,6 +135,24 @@ HWY_INLINE V exponential(V x) {
   V r = at_most(at_least(x, splat<V>(-limit)), splat<V>(limit));
   const V whole = take_out_powers_of_two(r);
   return times_power_of_two(small_exponential(r), whole);
+}
+
+/// It is `exponential` for an `x` that is not above 0, in two thirds of the instructions. Nothing
+/// can overflow, so a power of two that is too large by a fixed factor covers subnormal results
+/// too.
+template <class V>
+HWY_INLINE V exponential_of_negative(V x) {
+  if constexpr (HWY_TARGET == HWY_AVX3 || !is_single<V>) {
+    return exponential(x);
+  } else {
+    const hn::DFromV<V> d;
+    const V offset = splat<V>(rounding_offset<V> + 127 + 32);
+    const V limited = at_least(x, splat<V>(-105));
+    const V biased = hn::MulAdd(limited, splat<V>(std::numbers::log2e), offset);
+    const auto power = hn::ShiftLeft<23>(hn::BitCast(hn::RebindToUnsigned<decltype(d)>(), biased));
+    return small_exponential(without_halvings(limited, biased - offset), 0x1p-32) *
+           hn::BitCast(d, power);
+  }
 }
 
 template <class V>

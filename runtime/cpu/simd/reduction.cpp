@@ -102,7 +102,8 @@ void exponentiate_each_row(Extent extent, const Plane& output, const BlockOperan
       const T* const wanted = prefetches ? row_of<T>(*operands[0], extent.rows + row) : nullptr;
       return [&rows, kept, wanted](auto at) BENCHC_SIMD_LAMBDA {
         if (prefetches) __builtin_prefetch(wanted + at.at, 0, 2);
-        const Vector<T> power = exponential(rows.template read<0>(at) - rows.template read<1>(at));
+        const Vector<T> power =
+            exponential_of_negative(rows.template read<0>(at) - rows.template read<1>(at));
         at.write(power, kept);
         return power;
       };

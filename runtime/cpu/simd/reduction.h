@@ -37,8 +37,9 @@ ReductionFunctions reduction_functions(Reduction reduction, Term term, DType ari
 /// if it has no such form.
 ReductionFunctions bf16_reduction_functions(Reduction reduction, Term term, unsigned repeated);
 
-/// Writes `exp(x - y)` to its third operand, and sums each row of that. The arithmetic leaves time
-/// for the sums, and for prefetching the block of `x` that lies below this one.
+/// Writes `exp(x - y)` to its third operand, and sums each row of that. No `x` may be above its
+/// `y`. The arithmetic leaves time for the sums, and for prefetching the block of `x` below this
+/// one.
 BlockFunction exponentials_and_row_sums(DType arithmetic, bool prefetches);
 
 }  // namespace benchc::cpu

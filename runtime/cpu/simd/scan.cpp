@@ -50,16 +50,27 @@ void scan_rows(Extent extent, const Plane& output, const Plane& input, std::byte
 
 template <class T>
 void scan_columns(Extent extent, const Plane& output, const Plane& input, std::byte* totals) {
-  // Copies, which no store can change, stay in registers.
+  // No store can change a local copy, so its fields stay in registers.
   const Plane terms = input;
   const Plane sums = output;
   for_each_vector<T>(0, extent.columns, [&](auto at) BENCHC_SIMD_LAMBDA {
     const Vector<T> earlier = at.read(elements<T>(totals));
     Vector<T> own = hn::Zero(Tag<T>());
-    for (std::int64_t row = 0; row < extent.rows; ++row) {
-      own = own + at.read(row_of<T>(terms, row));
+    const auto add = [&](Vector<T> term, std::int64_t row) BENCHC_SIMD_LAMBDA {
+      own = own + term;
       at.write(earlier + own, row_of<T>(sums, row));
+    };
+    // Where rows are whole pages apart, a load would wait for the store to the row above it.
+    constexpr int band = 4;
+    std::int64_t top = 0;
+    for (; top + band <= extent.rows; top += band) {
+      Vector<T> loaded[band];
+#pragma GCC unroll 4
+      for (int row = 0; row < band; ++row) loaded[row] = at.read(row_of<T>(terms, top + row));
+#pragma GCC unroll 4
+      for (int row = 0; row < band; ++row) add(loaded[row], top + row);
     }
+    for (; top < extent.rows; ++top) add(at.read(row_of<T>(terms, top)), top);
     at.write(earlier + own, elements<T>(totals));
   });
 }

@@ -159,6 +159,25 @@ TEST_P(Rows, Softmax) {
   }
 }
 
+TEST_P(Rows, ExponentialsOfASoftmaxAreThoseOfExpDownToZero) {
+  const Shape shape{3, 1300};
+  const HostTensor input = randomized({DType::f32, shape}, -110, 0);
+  input.set({0, 7}, -infinity);
+  input.set({1, 9}, std::nan(""));
+  const HostTensor alone(DType::f32, shape);
+  const HostTensor summed(DType::f32, shape);
+  const HostTensor sums(DType::f32, {3, 1});
+  for (const bool has_sum : {false, true}) {
+    LoopBuilder loop(shape, {false, true});
+    const Slot x = loop.load(input.ref);
+    const Slot power = loop.apply("exp", loop.apply("sub", x, loop.reduce(Reduction::max, x)));
+    if (has_sum) loop.store(loop.reduce(Reduction::sum, power), sums.ref);
+    run_loop(std::move(loop).finish(power, (has_sum ? summed : alone).ref),
+             {input, alone, summed, sums});
+  }
+  expect_rounded(summed, alone.values());
+}
+
 TEST_P(Rows, ExponentialsThatAreOnlySummedOrAlsoStored) {
   for (int round = 0; round < 24 && !HasFailure(); ++round) {
     SCOPED_TRACE(round);
